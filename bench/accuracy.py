@@ -12,8 +12,8 @@ from pathlib import Path
 
 from bench.data import clips, kept
 from edge_spec import Recognizer
-from edge_spec.benchmark.scoring import count_errors, units
-from edge_spec.decoding.limits import repeats_itself
+from edge_spec.pipeline.limits import repeats_itself
+from edge_spec.text.scoring import count_errors, units
 
 SETS = "coffee-dev,coffee-train,librispeech-dev,home-dev,fleurs-dev,an4-dev"
 _POOLED = ("librispeech-dev", "home-dev", "fleurs-dev")

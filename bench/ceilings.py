@@ -12,14 +12,15 @@ import numpy as np
 
 from edge_spec.audio.reading import read_samples
 from edge_spec.benchmark.clips import EXAMPLE
-from edge_spec.engines import SpeculativeEngine
+from edge_spec.checkpoints.model_file import ModelFile
+from edge_spec.checkpoints.models import model_folder
+from edge_spec.engines.native import NativeEngine
+from edge_spec.engines.protocol import Encoded
 from edge_spec.kernels.layout import HEAD, PADDING_KEYS, aligned
 from edge_spec.kernels.library import load_library
 from edge_spec.kernels.program import Program, new_span
 from edge_spec.kernels.team import Team
-from edge_spec.whisper.decoder import START
-from edge_spec.whisper.model_file import ModelFile
-from edge_spec.whisper.models import model_folder
+from edge_spec.whisper.session import START
 from edge_spec.whisper.stock import StockWhisper
 from edge_spec.whisper.tokenizer import load_tokenizer
 
@@ -73,11 +74,12 @@ def _listed(times: dict[str, float]) -> str:
 
 
 def profile_encoder(
-    engine: SpeculativeEngine, file: ModelFile, samples: np.ndarray, fold: bool
-) -> None:
+    engine: NativeEngine, file: ModelFile, samples: np.ndarray, fold: bool
+) -> Encoded:
     assert engine.encoder
-    engine.hear(samples, fold)
-    rows, width = engine.encoded.shape
+    encoded = engine.encode(samples, fold)
+    engine.open(encoded)
+    rows, width = encoded.rows.shape
     products = (rows * 12 * file.layers("encoder") + len(samples) // 320 * 3) * width**2
     times, ideal = by_kernel(engine.encoder.program, multiplier(engine.team, products).run)
     (mel,) = median_ms(engine.encoder.spectrogram.program.run)
@@ -86,15 +88,19 @@ def profile_encoder(
     share = ideal / times["int8_product"]
     print(f"  its products: {products / times['int8_product'] / 1e6:.0f} GMAC/s, {share:.0%}")
     print(f"  cross-attention projection: {_listed(by_kernel(engine.decoder.projection)[0])}")
+    return encoded
 
 
-def profile_decoder(engine: SpeculativeEngine, file: ModelFile) -> None:
-    decoder, (keys, width), layers = engine.decoder, engine.encoded.shape, file.layers("decoder")
+def profile_decoder(engine: NativeEngine, file: ModelFile, encoded: Encoded) -> None:
+    decoder, (keys, width), layers = engine.decoder, encoded.rows.shape, file.layers("decoder")
+    session = engine.open(encoded)
 
     def one_pass(rows: int) -> None:
-        decoder.release(decoder.run([HEAD] * rows, range(-1, rows - 1), START, 0))
+        first = session.last_pass.stop
+        session.extend([START, *range(first, first + rows - 1)], [HEAD] * rows)
+        session.keep([])
 
-    weights = (14 * layers + 1) * width**2 + engine.rules.end * width // 4
+    weights = (14 * layers + 1) * width**2 + file.vocabulary_size * width // 4
     audio = layers * (keys + PADDING_KEYS) * width * 4
     counts = (1, 2, 4, 6, 8, 12, 16)
     passes = [lambda rows=rows: one_pass(rows) for rows in counts]
@@ -109,12 +115,10 @@ def profile_decoder(engine: SpeculativeEngine, file: ModelFile) -> None:
         print(f"  {rows} rows, step by step: {_listed(by_kernel(decoder.program)[0])}")
 
 
-def compare_full_window(
-    engine: SpeculativeEngine, stock: StockWhisper, samples: np.ndarray
-) -> None:
+def compare_full_window(engine: NativeEngine, stock: StockWhisper, samples: np.ndarray) -> None:
     def ours() -> np.ndarray:
         with engine.working():
-            return engine.encode(samples, fold=False)
+            return engine.encode(samples, fold=False).rows
 
     def theirs() -> np.ndarray:
         return np.array(stock.encode(samples))[0]
@@ -137,15 +141,14 @@ def main() -> None:
     args = parser.parse_args()
     folder, tokenizer = model_folder(args.model), load_tokenizer(args.model)
     team = Team(load_library(args.kernels), args.threads)
-    engine = SpeculativeEngine(folder, tokenizer, team, "native")
+    engine = NativeEngine(folder, tokenizer, team, "native")
     file = ModelFile(folder)
     samples = np.resize(read_samples(EXAMPLE / "timer.flac"), 56_000)  # a typical 3.5 s
 
     with engine.working():
         memory = min(median_ms(*readers(engine.team, 1 << 28), repeats=3))
         print(f"{engine.team.library.path}; memory bandwidth: {(1 << 28) / memory / 1e6:.1f} GB/s")
-        profile_encoder(engine, file, samples, fold=True)
-        profile_decoder(engine, file)
+        profile_decoder(engine, file, profile_encoder(engine, file, samples, fold=True))
         if args.full_window:
             profile_encoder(engine, file, samples, fold=False)
     if args.full_window:

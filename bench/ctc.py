@@ -21,8 +21,8 @@ from bench.data import Clip, clips
 from bench.no_speech_sounds import without_speech
 from edge_spec import Recognizer, Transcript
 from edge_spec.audio.reading import read_samples
-from edge_spec.benchmark.scoring import units
 from edge_spec.benchmark.sweep import thresholds
+from edge_spec.text.scoring import units
 
 PARTS = ("coffee", "other", "noise", "near-misses", "sweep")
 Results = dict[str, list[Transcript]]  # by arm

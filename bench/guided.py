@@ -17,7 +17,7 @@ import yaml
 from bench import near_misses
 from bench.data import Clip, clips
 from edge_spec import Recognizer, Transcript
-from edge_spec.benchmark.scoring import count_errors, pooled, units
+from edge_spec.text.scoring import count_errors, pooled, units
 
 PARTS = ("coffee", "domains", "other", "near-misses", "faster-whisper")
 _MENU = (
@@ -137,7 +137,7 @@ class Study:
     def faster_whisper(self) -> None:
         from faster_whisper import WhisperModel
 
-        from edge_spec.whisper.models import model_folder
+        from edge_spec.checkpoints.models import model_folder
 
         folder, threads = str(model_folder(self.args.model)), self.args.threads or 0
         whisper = WhisperModel(folder, "cpu", compute_type="int8", cpu_threads=threads)

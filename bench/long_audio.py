@@ -19,8 +19,8 @@ import psutil
 from bench.data import clips
 from bench.processes import EDGE_SPEC, options_of, parser_for, pcm
 from edge_spec import Recognizer
-from edge_spec.benchmark.scoring import count_errors
-from edge_spec.whisper.models import model_folder
+from edge_spec.checkpoints.models import model_folder
+from edge_spec.text.scoring import count_errors
 
 
 def write(path: Path, sound: bytes, seconds: float) -> str:

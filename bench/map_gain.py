@@ -11,23 +11,33 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
-from edge_spec import Recognizer
 from edge_spec.audio.reading import read_samples
 from edge_spec.benchmark.clips import find_clips
-from edge_spec.decoding.loop import decode
-from edge_spec.decoding.window import WindowPolicy
 from edge_spec.drafting.draft import Draft, Limits
 from edge_spec.drafting.map_drafter import MapDrafter
 from edge_spec.drafting.map_source import MapSource
+from edge_spec.options import Options
+from edge_spec.pipeline.request import Request
+from edge_spec.pipeline.stretch import Pipeline
 from edge_spec.results import Transcript
 from edge_spec.whisper.tokenizer import load_tokenizer
 from tokenmap_builder.evaluation import Replay
 
 LONG_RUN = 8
+
+
+class _Timed:
+    def __init__(self, drafter: MapDrafter) -> None:
+        self._drafter, self.seconds = drafter, 0.0
+
+    def propose(self, text: Sequence[int], limits: Limits) -> Draft:
+        started = time.perf_counter()
+        draft = self._drafter.propose(text, limits)
+        self.seconds += time.perf_counter() - started
+        return draft
 
 
 def report(manifest: Path, source: Path, model: str, threads: int) -> None:
@@ -53,26 +63,20 @@ def report(manifest: Path, source: Path, model: str, threads: int) -> None:
 def _transcribe(
     clips: Sequence[np.ndarray], source: Path, model: str, threads: int
 ) -> tuple[list[Transcript], list[Transcript], float]:
-    propose, spent = MapDrafter.propose, []
-
-    def timed(drafter: MapDrafter, text: Sequence[int], limits: Limits) -> Draft:
-        started = time.perf_counter()
-        draft = propose(drafter, text, limits)
-        spent.append(time.perf_counter() - started)
-        return draft
-
+    pipeline = Pipeline(Options(model, source, language="en", threads=threads))
+    timed = _Timed(pipeline.maps.current())
     without: list[Transcript] = []
     with_map: list[Transcript] = []
-    with Recognizer(model, source, language="en", threads=threads) as recognizer:
-        recognizer.transcribe(clips[0][: len(clips[0]) // 2])  # touches the weights
-        arms = [(None, without), (recognizer._maps, with_map)]
-        with patch.object(MapDrafter, "propose", timed):
-            for clip in clips:
-                for maps, results in arms:
-                    with patch.object(recognizer, "_maps", maps):
-                        results.append(recognizer.transcribe(clip))
-                arms.reverse()
-    return without, with_map, 1000 * sum(spent)
+    arms = [
+        (Request("en", drafter=lambda *_: None), without),
+        (Request("en", drafter=lambda *_: timed), with_map),
+    ]
+    pipeline.recognize(clips[0][: len(clips[0]) // 2], Request("en"))  # touches the weights
+    for clip in clips:
+        for request, results in arms:
+            results.append(pipeline.recognize(clip, request).transcript)
+        arms.reverse()
+    return without, with_map, 1000 * timed.seconds
 
 
 def _best_ranked(results: Sequence[Transcript], source: Path, model: str) -> Counter[str]:
@@ -81,7 +85,7 @@ def _best_ranked(results: Sequence[Transcript], source: Path, model: str) -> Cou
     drafter = MapSource(source, tokenizer, model, "en").current()
     for result in results:
         replay = Replay(result.tokens, tokenizer.end)
-        decode(replay, (), drafter, WindowPolicy(), len(result.tokens) + 1)
+        replay.run(drafter)
         counts.update(tried=replay.best_tried, accepted=replay.best_accepted)
     return counts
 

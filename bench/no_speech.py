@@ -16,9 +16,9 @@ from bench.data import Clip, clips, with_noise
 from bench.no_speech_sounds import at_peak, beep, click, without_speech
 from edge_spec import Recognizer
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
-from edge_spec.benchmark.scoring import units
 from edge_spec.cli.options import add_recognizer_options, recognizer_settings
 from edge_spec.cli.reporting import run_command
+from edge_spec.text.scoring import units
 
 _SETS = ("coffee-dev", "home-dev", "an4-dev", "librispeech-dev", "fleurs-dev")
 _SILENT_CLIPS = 100

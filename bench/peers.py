@@ -15,11 +15,11 @@ from itertools import product
 from pathlib import Path
 
 from edge_spec.benchmark.arms import STEPS, Arm, Plan
+from edge_spec.checkpoints import hub
 from edge_spec.cli import bench
 from edge_spec.cli.reporting import run_command
 from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import cache_folder, cached
-from edge_spec.whisper import hub
 
 _CHECKOUT = Path(__file__).resolve().parents[1]
 _REQUIREMENTS = ("openvino-genai==2026.4.*", "optimum-intel[openvino]==2.2.*", "torch==2.13.0")

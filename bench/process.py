@@ -14,7 +14,7 @@ from statistics import median
 
 from bench.data import clips
 from edge_spec import Recognizer
-from edge_spec.whisper.models import model_folder
+from edge_spec.checkpoints.models import model_folder
 
 _SCRIPT = """
 import sys

@@ -7,11 +7,11 @@ from edge_spec.errors import EdgeSpecError
 from edge_spec.results import Intent, Segment, Stats, Transcript
 
 if TYPE_CHECKING:
-    from edge_spec.compat import WhisperModel
+    from edge_spec.compat.whisper_model import WhisperModel
     from edge_spec.intents import IntentMatcher
-    from edge_spec.live.listener import Heard, Listener
-    from edge_spec.live.microphone import Microphone
     from edge_spec.recognizer import Recognizer
+    from edge_spec.stream.listener import Heard, Listener
+    from edge_spec.stream.microphone import Microphone
 
 __all__ = [
     "EdgeSpecError",
@@ -29,12 +29,12 @@ __all__ = [
 
 # Loaded on first use, so that `--help` and the builder do not pay for the runtime.
 _MODULE_OF = {
-    "Heard": "edge_spec.live.listener",
+    "Heard": "edge_spec.stream.listener",
     "IntentMatcher": "edge_spec.intents",
-    "Listener": "edge_spec.live.listener",
-    "Microphone": "edge_spec.live.microphone",
+    "Listener": "edge_spec.stream.listener",
+    "Microphone": "edge_spec.stream.microphone",
     "Recognizer": "edge_spec.recognizer",
-    "WhisperModel": "edge_spec.compat",
+    "WhisperModel": "edge_spec.compat.whisper_model",
 }
 
 

@@ -3,18 +3,17 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import hassil
 from hassil.errors import HassilError
 from hassil.expression import Group, ListReference, RuleReference
 from hassil.intents import IntentData
-from unicode_rbnf import RbnfEngine
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.results import Intent
 from edge_spec.templates import load_document
+from edge_spec.text.numbers import spellings
 
 _LONGEST_COMMAND = 500  # characters; wildcards make matching slow on a long text
 # What Whisper abbreviates, and a template may spell out.
@@ -33,9 +32,6 @@ class IntentMatcher:
     def __init__(self, *templates: str | os.PathLike[str], language: str | None = None) -> None:
         self._intents = _load([Path(path) for path in templates], language)
         self._language = self._intents.language
-        self._numbers: RbnfEngine | None = None
-        with suppress(ValueError):  # a language without rules keeps its digits
-            self._numbers = RbnfEngine.for_language(self._language)
         self._digits = {self._spelled(str(number)).lower(): str(number) for number in range(101)}
         self.match("a 1")  # hassil indexes templates on first use, which no command should wait for
 
@@ -69,7 +65,7 @@ class IntentMatcher:
         return self._spelled(digits[0])
 
     def _spelled(self, digits: str) -> str:
-        return self._numbers.format_number(int(digits)).text if self._numbers else digits
+        return [*spellings(int(digits), self._language), digits][0]
 
 
 def _load(paths: list[Path], language: str | None) -> hassil.Intents:

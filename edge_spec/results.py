@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from edge_spec.text.words import UNSPACED_LANGUAGES
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -55,9 +57,6 @@ class Transcript:
     intent: Intent | None = None  # None if no templates were given, or none matches
 
 
-_WITHOUT_SPACES = ("zh", "yue", "ja", "th", "lo", "my")
-
-
 def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
     """One result for a recording, from the results of its consecutive stretches."""
     if len(parts) == 1:
@@ -87,7 +86,7 @@ def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
     tokens = [token for part in spoken for token in part.tokens]
     language = spoken[0].language
     return Transcript(
-        ("" if language in _WITHOUT_SPACES else " ").join(part.text for part in spoken),
+        ("" if language in UNSPACED_LANGUAGES else " ").join(part.text for part in spoken),
         tokens,
         language,
         sum(part.confidence * len(part.tokens) for part in spoken) / len(tokens),

@@ -19,13 +19,14 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
+def replacing(target: Path, durable: bool = True) -> Iterator[Path]:
     """Yield a free path beside `target`; what is written there becomes `target` in one step."""
     partial = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         yield partial
         # Without this, a power cut can leave the new name on contents that never reached the disk.
-        for file in partial.iterdir() if partial.is_dir() else [partial]:
+        files = partial.iterdir() if partial.is_dir() else [partial]
+        for file in files if durable else ():
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
         partial.replace(target)

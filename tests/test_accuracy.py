@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from engine_tools import CORPUS, TEXTS, clip, recognizer
 
-from edge_spec.benchmark.scoring import count_errors, pooled
+from edge_spec.text.scoring import count_errors, pooled
 
 
 @cache

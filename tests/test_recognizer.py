@@ -13,9 +13,9 @@ from engine_tools import CORPUS, TEXTS, clip, recognizer
 
 from edge_spec import EdgeSpecError, Recognizer
 from edge_spec.benchmark.clips import EXAMPLE
-from edge_spec.benchmark.scoring import units
 from edge_spec.cli.main import main
-from edge_spec.decoding import limits
+from edge_spec.pipeline import limits
+from edge_spec.text.scoring import units
 from edge_spec.whisper import folding
 
 

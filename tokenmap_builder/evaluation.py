@@ -5,18 +5,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from edge_spec.decoding.loop import decode
-from edge_spec.decoding.window import WindowPolicy
-from edge_spec.drafting.draft import ROOT, Draft
+from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.map_drafter import MapDrafter
 from edge_spec.errors import EdgeSpecError
+from edge_spec.search.hypothesis import Hypothesis, SearchOptions
+from edge_spec.search.speculative import Verified, greedy
+from edge_spec.search.tree import Node, Tree
+from edge_spec.text.words import UNSPACED_CHARACTER, capitalised
 from edge_spec.tokenmap.token_map import TokenMap
 from edge_spec.whisper.tokenizer import Tokenizer
 from tokenmap_builder.build import tokenizer_of
 from tokenmap_builder.corpus import ReadOptions, Row, find_files, read_rows
-from tokenmap_builder.forms import UNSPACED_CHARACTER, Forms, capitalised
+from tokenmap_builder.forms import Forms
 
 _MISSES_SHOWN = 10
 _VERDICTS = (
@@ -26,34 +28,46 @@ _VERDICTS = (
 )
 
 
+class _NoModel:
+    """A session that only numbers its nodes."""
+
+    last_pass = range(0)
+
+    def __contains__(self, node: int) -> bool:
+        return 0 <= node < self.last_pass.stop
+
+    def __len__(self) -> int:
+        return 0  # so nothing is ever freed
+
+    def extend(self, parents: Sequence[int], tokens: Sequence[int], unscored: int) -> None:
+        self.last_pass = range(self.last_pass.stop, self.last_pass.stop + len(tokens))
+
+
 @dataclass
 class Replay:
-    """A verifier that answers from a known text, and notes how the drafts fared."""
+    """Chooses the tokens of a known text, and notes how the drafts fared."""
 
     tokens: Sequence[int]
     end: int
-    rows: int = 0  # draft tokens that would cost a row
     best_tried: int = 0  # first-ranked draft tokens that were compared with the text
     best_accepted: int = 0
     missed_at: list[int] = field(default_factory=list)
-    _draft: Draft = Draft()
 
-    def verify(self, pending: Sequence[int], draft: Draft) -> None:
-        self._draft = draft
-        self.rows += sum(token != self.end for token in draft.tokens)
+    def run(self, drafter: Drafter | None) -> Hypothesis:
+        tree = Tree(cast(Any, _NoModel()), SearchOptions([0], self.end, len(self.tokens) + 1))
+        return tree.run(greedy(tree, drafter, self._choose))[0][0]
 
-    def choose(self, node: int, text: Sequence[int]) -> tuple[int, float]:
-        token = self.tokens[len(text)] if len(text) < len(self.tokens) else self.end
-        offered = [t for t, p in zip(*self._draft, strict=True) if p == node]
-        if offered and token != self.end:
+    def _choose(self, tree: Tree, node: Node, draft: Verified) -> tuple[int, float]:
+        place, offered = len(node.text), draft.below.get(node, [])
+        if place == len(self.tokens):
+            return self.end, 0.0
+        token = self.tokens[place]
+        if offered:
             self.best_tried += 1
             self.best_accepted += offered[0] == token
-        if token not in offered and token != self.end and (offered or node == ROOT):
-            self.missed_at.append(len(text))
+        if token not in offered and (offered or node is draft.root):
+            self.missed_at.append(place)
         return token, 0.0
-
-    def keep(self, node: int) -> None:
-        """There is no cache to keep it in."""
 
 
 def as_whisper_writes(line: str, forms: Forms) -> str:
@@ -84,7 +98,7 @@ def _evaluate(
     for line, weight in rows:
         count, tokens = int(weight), tokenizer.encode(as_whisper_writes(line, forms))
         replay = Replay(tokens, tokenizer.end)
-        result = decode(replay, (), drafter, WindowPolicy(), len(tokens) + 1)
+        result = replay.run(drafter)
         covered = sum(drafter.expects(tokens[:i], token) for i, token in enumerate(tokens))
         figures = {"sentences": 1, "tokens": len(tokens), "covered": covered}
         figures |= {"passes": len(result.runs), "drafted": result.drafted}

@@ -3,13 +3,11 @@
 import re
 from functools import cached_property, lru_cache
 
-from unicode_rbnf import RbnfEngine
-
 from edge_spec.drafting.predictor import ENGLISH_QUESTION
-from edge_spec.tokenmap.reading import UNSPACED
+from edge_spec.text.numbers import spellings
+from edge_spec.text.words import UNSPACED_CHARACTER, capitalised
 from edge_spec.whisper.tokenizer import Tokenizer
 
-UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 # What Whisper writes for a word that follows a number.
 ENGLISH_ALIASES = {"%": "percent", "°": "degrees", "oz": "ounce"}
 _MARKS = ".?!。？！"
@@ -88,15 +86,8 @@ class Forms:
 
     @cached_property
     def _spelled(self) -> dict[int, list[str]]:
-        try:
-            engine = RbnfEngine.for_language(self._language)
-        except ValueError:  # numbers of this language are known as digits only
-            return {}
-        results = {n: engine.format_number(n) for n in range(_LARGEST_SPELLED + 1)}
-        return {
-            n: [form.replace("\xad", "") for form in (r.text, *sorted(r.text_by_ruleset.values()))]
-            for n, r in results.items()
-        }
+        every = ((n, spellings(n, self._language)) for n in range(_LARGEST_SPELLED + 1))
+        return {n: forms for n, forms in every if forms}  # some languages have digits only
 
     @cached_property
     def _values(self) -> dict[str, int]:
@@ -107,10 +98,6 @@ class Forms:
         forms = (form.casefold() for forms in self._spelled.values() for form in forms)
         last = (re.split("[ -]", form)[-1] for form in forms)
         return sorted({word[-1] if UNSPACED_CHARACTER.match(word) else word for word in last})
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _joined(text: str) -> str:

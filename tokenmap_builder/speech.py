@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from edge_spec.audio.reading import read_samples
-from edge_spec.audio.speech import import_onnxruntime
+from edge_spec.audio.vad import import_onnxruntime
+from edge_spec.checkpoints import hub
 from edge_spec.errors import EdgeSpecError
-from edge_spec.whisper import hub
 
 # English voices that were trained on public-domain recordings.
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")

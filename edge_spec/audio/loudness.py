@@ -1,8 +1,31 @@
 """Power over time: what splitting, trimming and the search for speech all start from."""
 
+from functools import cached_property
+
 import numpy as np
 
+from edge_spec.audio.vad import FRAME
+
 STEP = 160  # samples: 10 ms
+
+
+class Loudness:
+    """A stretch's samples, and their power at each grain. Each is measured once, if at all."""
+
+    def __init__(self, samples: np.ndarray) -> None:
+        self.samples = samples
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        return step_powers(self.samples)
+
+    @cached_property
+    def frames(self) -> np.ndarray:
+        return step_powers(self.samples, FRAME)
+
+    def slope(self, first_step: int) -> np.ndarray:
+        """It shows a soft hiss, such as "f" or "s", that hum or rumble would cover."""
+        return step_powers(np.diff(self.samples[first_step * STEP :]))
 
 
 def step_powers(samples: np.ndarray, step: int = STEP) -> np.ndarray:

@@ -3,11 +3,12 @@
 Every threshold is relative to the clip's own levels. Where there is doubt, the sound is kept.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from edge_spec.audio.loudness import STEP, decibels, smoothed, step_powers
+from edge_spec.audio.loudness import STEP, Loudness, decibels, smoothed
 from edge_spec.audio.resampling import SAMPLE_RATE
-from edge_spec.audio.speech import may_be_speech
 
 # Lengths in steps of 10 ms.
 _MARGIN = 25  # kept on each side of the speech
@@ -22,18 +23,20 @@ _TONE_BINS, _TONE_SHARE = 12, 0.9
 _LOWEST_TONE_HZ = 350  # a voice has its fundamental below this
 
 
-def speech_bounds(samples: np.ndarray) -> tuple[int, int]:
+MayBeSpeech = Callable[[np.ndarray], bool]  # asked about a short sound before it is dropped
+
+
+def speech_bounds(loudness: Loudness, may_be_speech: MayBeSpeech) -> tuple[int, int]:
     """The start and end, in samples, of all but long background and a leading beep or click."""
-    powers = step_powers(samples)
+    samples, powers = loudness.samples, loudness.steps
     if len(powers) < _SHORTEST_WORD:
         return 0, len(samples)
-    skipped = _leading_signals(samples, powers)
+    skipped = _leading_signals(samples, powers, may_be_speech)
     count = len(powers) - skipped
     sounds = _sounds(powers[skipped:])
     start, end = _worth_keeping(sounds, count)
     if (start, end) != (0, count):
-        # The slope shows a soft hiss, such as "f" or "s", that hum or rumble would cover.
-        sounds += _sounds(step_powers(np.diff(samples[skipped * STEP :])))
+        sounds += _sounds(loudness.slope(skipped))
         start, end = _worth_keeping(sounds, count)
     return (skipped + start) * STEP, (skipped + end) * STEP if end < count else len(samples)
 
@@ -77,7 +80,7 @@ def _runs(mask: np.ndarray, shortest_gap: int = 1) -> list[tuple[int, int]]:
     return [(int(start), int(end) + 1) for start, end in zip(starts, ends, strict=True)]
 
 
-def _leading_signals(samples: np.ndarray, powers: np.ndarray) -> int:
+def _leading_signals(samples: np.ndarray, powers: np.ndarray, may_be_speech: MayBeSpeech) -> int:
     """How many steps to skip for the beeps and clicks that come before everything else."""
     levels = decibels(powers)
     background, loud = _background_and_loud(levels)

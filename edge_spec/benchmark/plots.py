@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from edge_spec.benchmark.scoring import units
 from edge_spec.benchmark.summary import Row
 from edge_spec.benchmark.tables import error_name, milliseconds
+from edge_spec.text.scoring import units
 
 _WIDTH, _RIGHT, _TOP, _ROW, _BOTTOM = 900, 70, 30, 28, 44
 _LETTER = 7  # pixels, at the plots' font size

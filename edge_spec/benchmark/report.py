@@ -7,10 +7,10 @@ from os.path import commonprefix
 import jinja2
 
 from edge_spec.benchmark.plots import plots
-from edge_spec.benchmark.scoring import units
 from edge_spec.benchmark.summary import Row
 from edge_spec.benchmark.tables import advice, conditions, tables
-from edge_spec.whisper.models import model_folder
+from edge_spec.checkpoints.models import model_folder
+from edge_spec.text.scoring import units
 from edge_spec.whisper.tokenizer import Tokenizer, load_tokenizer
 
 

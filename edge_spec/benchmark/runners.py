@@ -14,14 +14,14 @@ class EdgeSpec:
         from edge_spec.recognizer import Recognizer
 
         self.recognizer = Recognizer(**settings)
+        self.facts = {k: getattr(self.recognizer, k) for k in ("engine", "kernels", "threads")}
 
-    @property
-    def facts(self) -> dict[str, Any]:
-        return {key: getattr(self.recognizer, key) for key in ("engine", "kernels", "threads")}
+    def transcribe(self, samples: np.ndarray, language: str | None) -> Transcript:
+        return self.recognizer.transcribe(samples, language=language)
 
     def __call__(self, samples: np.ndarray, language: str | None) -> dict[str, Any]:
         began = time.perf_counter()
-        result = self.recognizer.transcribe(samples, language=language)
+        result = self.transcribe(samples, language)
         total_ms = milliseconds_since(began)  # on the same outside clock as every other arm
         return asdict(result.stats) | {
             "text": result.text,
@@ -38,7 +38,7 @@ class FasterWhisper:
     def __init__(self, model: str, threads: int) -> None:
         from faster_whisper import WhisperModel
 
-        from edge_spec.whisper.models import model_folder
+        from edge_spec.checkpoints.models import model_folder
 
         self._whisper = WhisperModel(
             str(model_folder(model)), "cpu", compute_type="int8", cpu_threads=threads

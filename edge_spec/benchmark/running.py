@@ -12,8 +12,8 @@ from edge_spec.benchmark.machine import describe_machine
 from edge_spec.benchmark.measuring import ArmProcess, Measured, Recording, measure
 from edge_spec.benchmark.recommendation import recommend
 from edge_spec.benchmark.summary import STAGES, Row, summarise
+from edge_spec.checkpoints.models import model_folder
 from edge_spec.errors import EdgeSpecError
-from edge_spec.whisper.models import model_folder
 from edge_spec.whisper.tokenizer import load_tokenizer
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from edge_spec.benchmark.arms import OUR_RUNNER
 from edge_spec.benchmark.measuring import Measured
-from edge_spec.benchmark.scoring import count_errors, pooled, units
+from edge_spec.text.scoring import count_errors, pooled, units
 
 Row = dict[str, Any]
 STAGES = ("total_ms", "encode_ms", "decode_ms", "first_token_ms")

@@ -13,7 +13,7 @@ from edge_spec.benchmark.arms import STEPS, Arm, Plan
 from edge_spec.benchmark.clips import EXAMPLE, find_clips
 from edge_spec.benchmark.sweep import with_sweep
 from edge_spec.errors import EdgeSpecError
-from edge_spec.settings import ENGINES, MODES
+from edge_spec.options import ENGINES, MODES
 from edge_spec.storage import replacing
 
 _FEW_CLIPS = 20

@@ -57,7 +57,7 @@ def _models() -> dict[str, Path]:
 
 
 def _microphones() -> str:
-    from edge_spec.live.microphone import input_devices
+    from edge_spec.stream.microphone import input_devices
 
     try:
         return "; ".join(device["name"] for device in input_devices()) or "none"
@@ -67,8 +67,8 @@ def _microphones() -> str:
 
 def _self_check(model: str, args: argparse.Namespace) -> int:
     from edge_spec.benchmark.clips import EXAMPLE
-    from edge_spec.benchmark.scoring import units
     from edge_spec.recognizer import Recognizer
+    from edge_spec.text.scoring import units
 
     def transcripts(engine: str, token_map: Path | None = None) -> "list[Transcript]":
         settings = {"engine": engine, "threads": args.threads, "kernels": args.kernels}

@@ -8,7 +8,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from edge_spec.whisper.models import model_folder
+    from edge_spec.checkpoints.models import model_folder
     from edge_spec.whisper.tokenizer import load_tokenizer
 
     folder = model_folder(args.model)

@@ -12,11 +12,12 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from edge_spec.cli.intents import add_intents_option, intent_matcher, text_line
-from edge_spec.cli.options import add_recognizer_options, recognizer_settings
+from edge_spec.cli.options import add_options, add_recognizer_options, recognizer_settings
 from edge_spec.errors import EdgeSpecError
+from edge_spec.options import ListenOptions
 
 if TYPE_CHECKING:
-    from edge_spec.live.listener import Heard
+    from edge_spec.stream.listener import Heard
 
 _METER_CELLS, _METER_DECIBELS = 12, 60
 _CLEAR_LINE = "\r\x1b[K"
@@ -34,10 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--sample-rate", type=int, metavar="HZ", help="of --stdin (default: 16000)")
     add("--channels", type=int, help="of --stdin (default: 1)")
-    add("--pause-ms", type=float, default=400, metavar="MS", help="ends a command (default: 400)")
     add("--json", action="store_true", help="one JSON object for each command")
     add("--partials", action="store_true", help="with --json, print partial results too")
     add_intents_option(parser)
+    add_options(parser, ListenOptions, "listening")
     add_recognizer_options(parser)
 
 
@@ -61,8 +62,8 @@ def run(args: argparse.Namespace) -> int:
 def _listen(args: argparse.Namespace) -> None:
     import logging
 
-    from edge_spec.live.listener import Listener, warm_up
     from edge_spec.recognizer import Recognizer
+    from edge_spec.stream.listener import Listener, warm_up
 
     name, blocks, rate, channels = _source(args)
     intents = intent_matcher(args)
@@ -118,7 +119,7 @@ def _source(args: argparse.Namespace) -> tuple[str, Iterable[Any], int, int]:
         raise EdgeSpecError(
             "--sample-rate and --channels describe raw PCM. Add --stdin, or leave them out."
         )
-    from edge_spec.live.microphone import Microphone
+    from edge_spec.stream.microphone import Microphone
 
     microphone = Microphone(args.device)
     return microphone.name, microphone, microphone.sample_rate, microphone.channels
@@ -141,7 +142,7 @@ def _piped(rate: int, channels: int) -> Iterator[bytes]:
 
 
 def _list_devices(as_json: bool) -> int:
-    from edge_spec.live.microphone import input_devices
+    from edge_spec.stream.microphone import input_devices
 
     devices = input_devices()
     if not devices:

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
-from edge_spec import settings
 from edge_spec.cli.options import add_recognizer_options, recognizer_settings
 from edge_spec.errors import EdgeSpecError
+from edge_spec.options import check_number
 
 _DEFAULT_URI = "tcp://127.0.0.1:10300"
 _LIMITS = {
@@ -53,12 +53,12 @@ def run(args: argparse.Namespace) -> int:
     if args.local_files_only:
         os.environ["HF_HUB_OFFLINE"] = "1"
 
-    from edge_spec.live.listener import warm_up
+    from edge_spec.checkpoints.finding import find_model
     from edge_spec.recognizer import Recognizer
     from edge_spec.serve.addresses import tcp_socket, wyoming_socket
     from edge_spec.serve.running import serve
     from edge_spec.serve.service import Limits, Service
-    from edge_spec.whisper.finding import find_model
+    from edge_spec.stream.listener import warm_up
 
     uri = args.uri or (None if args.http else _DEFAULT_URI)
     limits = Limits(
@@ -102,7 +102,7 @@ def _check(args: argparse.Namespace) -> None:
         )
     for flag, (kind, _, _) in _LIMITS.items():
         value = getattr(args, flag[2:].replace("-", "_"))
-        settings.check_number(flag, value, 1 if kind is int else 0.01, 10**6)
+        check_number(flag, value, 1 if kind is int else 0.01, 10**6)
     if args.api_key is not None and not args.http:
         raise EdgeSpecError("--api-key guards HTTP only, as Wyoming has no keys. Add --http.")
     key = _api_key(args)
@@ -115,7 +115,7 @@ def _check(args: argparse.Namespace) -> None:
 def _start_logging(args: argparse.Namespace) -> None:
     import logging
 
-    from edge_spec.whisper.finding import INT8_COMPUTE_TYPES
+    from edge_spec.checkpoints.finding import INT8_COMPUTE_TYPES
 
     try:
         logging.basicConfig(format=args.log_format)

@@ -90,10 +90,9 @@ class CtcHead:
         self._frames, self._logits = new_span(), aligned((len(frames), len(matrix.bias)))
         int8 = Int8Rows(*frames.shape)
         self._program = Program(team)
-        self._program.quantize(self._frames, frames, int8)
-        self._program.multiply(self._frames, int8, matrix, self._logits)
+        self._program.linear(self._frames, frames, int8, matrix, self._logits)
 
-    def logits(self, rows: np.ndarray) -> np.ndarray:
+    def ctc_logits(self, rows: np.ndarray) -> np.ndarray:
         """[frames, classes] for the audio's own encoder rows. Valid until the next call."""
         first = (self._span - self._hop) // 2
         standard = self._padded[first : first + len(rows)]
@@ -104,9 +103,9 @@ class CtcHead:
         self._program.run()
         return self._logits[:count, : len(self._tokens)]
 
-    def listen(self, rows: np.ndarray) -> CtcPath:
+    def best_path(self, rows: np.ndarray) -> CtcPath:
         """What the head hears in the audio's own encoder rows, [n, width]."""
-        logits = self.logits(rows)
+        logits = self.ctc_logits(rows)
         logits = logits - logits.max(axis=1, keepdims=True)
         np.maximum(logits, -60, out=logits)  # lower ones become denormal, which is slow
         chances = np.exp(logits)

@@ -11,9 +11,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from edge_spec.checkpoints.model_file import ModelFile
 from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import replacing
-from edge_spec.whisper.model_file import ModelFile
 
 FORMAT = 1
 _KEY = "edge-spec-ctc-head"

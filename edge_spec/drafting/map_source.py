@@ -1,26 +1,21 @@
-"""Where a recognizer's map comes from: a map that may be replaced, or a corpus."""
+"""Where a recognizer's map comes from: a file that may be replaced, and what it learns."""
 
-import hashlib
 import logging
 import math
 import os
-import subprocess
-import sys
 import threading
 import time
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
 
+from edge_spec.drafting.corpus_maps import Sources, map_of
 from edge_spec.drafting.learned import MAX_TOKENS, LearnedFile, LearnedLayer
 from edge_spec.drafting.map_drafter import BYTES_PER_CACHE_ITEM, CACHE_ITEMS, MapDrafter
 from edge_spec.errors import EdgeSpecError
-from edge_spec.storage import cached
-from edge_spec.tokenmap.container import SUFFIX, is_meant_as_map
 from edge_spec.tokenmap.token_map import TokenMap
 from edge_spec.whisper.tokenizer import Tokenizer
 
-BUILDER_VERSION = 1  # raise it when the same corpus should give a different map
 _OPEN_SECONDS = 0.06  # what reading the file leaves of this is spent on warming the caches
 _LEAST_WARMING_SECONDS = 0.01
 _log = logging.getLogger(__name__)
@@ -30,7 +25,7 @@ _sources: "weakref.WeakSet[MapSource]" = weakref.WeakSet()
 class MapSource:
     def __init__(
         self,
-        source: str | os.PathLike[str],
+        source: Sources,
         tokenizer: Tokenizer,
         model: str,
         language: str | None,
@@ -39,7 +34,7 @@ class MapSource:
     ) -> None:
         self._tokenizer, self._model = tokenizer, model
         self._cache_items, self._hot_budget = _divide(memory_budget_mb)
-        self._path = _map_of(Path(source).expanduser().absolute(), tokenizer, model, language)
+        self._path = map_of(source, tokenizer, model, language)
         self._file = None if learn is None else LearnedFile(Path(learn).expanduser().absolute())
         self._lock = threading.Lock()
         self._stamp = _stamp(self._path)
@@ -109,50 +104,6 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
     except OSError:
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _map_of(source: Path, tokenizer: Tokenizer, model: str, language: str | None) -> Path:
-    """`source` if it is a map; otherwise the cached map of that corpus."""
-    try:
-        if is_meant_as_map(source):
-            return source
-        digest = hashlib.sha256(f"{BUILDER_VERSION} {tokenizer.fingerprint} {language}".encode())
-        for file in sorted(source.rglob("*")) if source.is_dir() else [source]:
-            if not file.is_dir():
-                _digest_file(digest, file, source.parent)
-    except OSError as error:
-        raise EdgeSpecError(
-            f"Cannot read the map or corpus {error.filename or source}: {error.strerror}. "
-            "Check the path."
-        ) from error
-    name = f"maps/{digest.hexdigest()[:32]}{SUFFIX}"
-    return cached(name, lambda target: _build(source, target, model, language))
-
-
-def _digest_file(digest: "hashlib._Hash", file: Path, root: Path) -> None:
-    # The name counts, since it gives the file's format and a template's intent.
-    digest.update(os.fsencode(file.relative_to(root)) + b"\0%d\0" % file.stat().st_size)
-    with file.open("rb") as opened:
-        while block := opened.read(1 << 20):
-            digest.update(block)
-
-
-def _build(corpus: Path, target: Path, model: str, language: str | None) -> None:
-    """Run the builder as a program: the runtime does not import it, or keep its memory."""
-    arguments = ["build", str(corpus), f"--output={target}", f"--model={model}"]
-    finished = subprocess.run(
-        [sys.executable, "-m", "tokenmap_builder", *arguments]
-        + ([f"--language={language}"] if language else []),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        env={**os.environ, "PYTHONIOENCODING": "utf-8"},
-    )
-    if finished.returncode:
-        last_line = finished.stderr.strip().rpartition("\n")[2].removeprefix("tokenmap: ")
-        cause = last_line or f"The builder ended with status {finished.returncode}."
-        raise EdgeSpecError(f"'tokenmap build' cannot make a map from this corpus. {cause}")
 
 
 def _renew_locks() -> None:

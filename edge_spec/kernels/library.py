@@ -92,7 +92,7 @@ def load_library(setting: str = "auto") -> Library:
 
 
 def compiled_folder(path: str) -> Path:
-    sources = [_HERE / "layout.py", *sorted((_HERE / "source").glob("*.py"))]
+    sources = [_HERE / "layout.py", _HERE / "compiler.py", *sorted(_HERE.glob("*/*.py"))]
     target = f"{llvm.get_process_triple()} {_features(path)} {llvmlite.__version__}"
     key = checksum(b"".join([target.encode(), *(source.read_bytes() for source in sources)]))
     return cached(f"kernels/{path}-{key}", lambda folder: _compile(path, folder))
@@ -101,13 +101,12 @@ def compiled_folder(path: str) -> Path:
 def _compile(path: str, folder: Path) -> None:
     environment = {name: value for name, value in os.environ.items() if "NUMBA_" not in name}
     environment |= {
-        "EDGE_SPEC_KERNELS": path,
         "NUMBA_CPU_NAME": "generic",
         "NUMBA_CPU_FEATURES": _features(path),
         "NUMBA_OPT": "0",  # everything is optimised together at the end
         "PYTHONPATH": os.pathsep.join([str(_HERE.parents[1]), *filter(None, sys.path)]),
     }
-    command = [sys.executable, "-m", "edge_spec.kernels.source", str(folder)]
+    command = [sys.executable, "-m", "edge_spec.kernels.compiler", path, str(folder)]
     # Run elsewhere, so that no file in the user's folder can stand in for a module.
     finished = subprocess.run(command, env=environment, cwd=folder.parent, stdin=subprocess.DEVNULL)
     if finished.returncode:

@@ -4,7 +4,9 @@ Every step works on a span of rows, which it reads when it runs. So one program 
 of audio and any size of draft.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -77,17 +79,25 @@ def _stride(rows: np.ndarray) -> int:
     return rows.strides[0] // rows.itemsize
 
 
+def _group_addresses(matrix: Int8Matrix) -> np.ndarray:
+    """Where each group of columns starts, and where the last one ends."""
+    groups = len(matrix.scales) // GROUP
+    size = matrix.weights.nbytes // groups
+    return matrix.weights.ctypes.data + size * np.arange(groups + 1, dtype=np.int64)
+
+
 class Program:
     def __init__(self, team: Team) -> None:
         self.team = team
         self._table = np.zeros((0, layout.STEP_SIZE), np.int64)
         self._address = 0
         self._arrays: list[np.ndarray] = []  # alive for as long as the table points into them
-        self._bound = np.zeros(1, np.float32)  # of the last `quantize`
-        self._next_groups = np.zeros(0, np.int64)  # of the last int8 product
+        self._products: list[tuple[Int8Matrix, np.ndarray]] = []  # each with its `next_groups`
         self.kernels: list[str] = []  # each step's, for profiles
 
     def run(self, first: int = 0, last: int | None = None) -> None:
+        if self._products:
+            self._chain_prefetches()
         count = (len(self._table) if last is None else last) - first
         self.team.run(self._address + first * self._table.strides[0], count)
 
@@ -108,6 +118,8 @@ class Program:
         on a part, for as long as it can.
         """
         library = self.team.library
+        if wrong := arguments.keys() ^ set(library.arguments[kernel]):
+            raise TypeError(f"{kernel} got unknown arguments, or lacks some: {sorted(wrong)}")
         fields = [library.addresses[kernel], span, block_rows, row_unit, parts, parts_first]
         fields += [arguments[name] for name in library.arguments[kernel]]
         self._arrays += [field for field in fields if isinstance(field, np.ndarray)]
@@ -117,28 +129,45 @@ class Program:
         self.kernels.append(kernel)
 
     def quantize(
-        self, span: np.ndarray, x: np.ndarray, out: Int8Rows, norm: np.ndarray | None = None
+        self,
+        span: np.ndarray,
+        x: np.ndarray,
+        out: Int8Rows,
+        matrices: Sequence[Int8Matrix] = (),
+        norm: np.ndarray | None = None,
     ) -> None:
         """Round the rows of `x` to int8, after a layer norm if one is given.
 
-        The products that use these rows follow it, before the next `quantize`.
+        They are scaled so that no product with one of `matrices` can overflow.
         """
-        self._bound = np.full(1, np.inf, np.float32)
-        kernel, extra = ("quantize", _stride(x)) if norm is None else ("norm_and_quantize", norm)
+        source: dict[str, Any] = {"stride": _stride(x)} if norm is None else {"norm": norm}
         self.add(
-            kernel,
+            "quantize" if norm is None else "norm_and_quantize",
             span,
             16,
             x=x,
             width=x.shape[1],
-            stride=extra,
-            norm=extra,
             out=out.values,
             scales=out.scales,
             offsets=out.offsets,
             seeds=out.seeds,
-            bound=self._bound,
+            bound=np.array([min((m.bound[0] for m in matrices), default=np.inf)], np.float32),
+            **source,
         )
+
+    def linear(
+        self,
+        span: np.ndarray,
+        x: np.ndarray,
+        room: Int8Rows,
+        matrix: Int8Matrix,
+        out: np.ndarray,
+        action: int = STORE,
+        norm: np.ndarray | None = None,
+    ) -> None:
+        """`quantize` into `room`, and `multiply`."""
+        self.quantize(span, x, room, [matrix], norm)
+        self.multiply(span, room, matrix, out, action)
 
     def multiply(
         self,
@@ -148,7 +177,9 @@ class Program:
         out: np.ndarray,
         action: int = STORE,
     ) -> None:
-        np.minimum(self._bound, matrix.bound, out=self._bound)
+        """`inputs` were rounded for this matrix."""
+        next_groups = _group_addresses(matrix)[1:]
+        self._products.append((matrix, next_groups))
         self.add(
             "int8_product",
             span,
@@ -166,23 +197,21 @@ class Program:
             out=out,
             out_stride=_stride(out),
             action=action,
-            next_groups=self._chain_prefetch(matrix),
+            next_groups=next_groups,
         )
 
-    def _chain_prefetch(self, matrix: Int8Matrix) -> np.ndarray:
-        """For each group of columns, the address of the group after it.
+    def _chain_prefetches(self) -> None:
+        """Point a thread's last group of each product at its first group in the next product.
 
-        A thread's last group in the product before is pointed at its first group in this one, so
-        that weights keep arriving during the steps in between.
+        So weights keep arriving during the steps in between. It is done once the program is whole.
         """
-        groups, before, threads = len(matrix.scales) // GROUP, self._next_groups, self.team.threads
-        starts = matrix.weights.ctypes.data + matrix.weights.nbytes // groups * np.arange(
-            groups + 1, dtype=np.int64
-        )
-        for thread in range(threads if len(before) else 0):
-            before[len(before) * (thread + 1) // threads - 1] = starts[groups * thread // threads]
-        self._next_groups = starts[1:]
-        return self._next_groups
+        threads = self.team.threads
+        for (_, next_groups), (following, _) in pairwise(self._products):
+            starts = _group_addresses(following)[:-1]
+            for thread in range(threads):
+                last = len(next_groups) * (thread + 1) // threads - 1
+                next_groups[last] = starts[len(starts) * thread // threads]
+        self._products.clear()
 
     def multiply_floats(
         self,

@@ -15,7 +15,7 @@ MAGIC = b"\x89TOKMAP\n"
 VERSION = 1
 SUFFIX = ".tokenmap"
 _PREAMBLE = struct.Struct("<8sII8s")  # magic, version, the header's length, the header's checksum
-_BLOCK = 1 << 18  # small enough to stay in the CPU's cache between reading, hashing and copying
+BLOCK = 1 << 18  # small enough to stay in the CPU's cache between reading, hashing and copying
 
 
 def is_meant_as_map(path: Path) -> bool:
@@ -75,8 +75,8 @@ class Container:
         """A section, piece by piece. The checksum is compared after the last piece."""
         section, digest = self.header["sections"][name], xxhash.xxh3_64()
         self._file.seek(self._start + section["offset"])
-        for done in range(0, section["size"], _BLOCK):
-            block = self._file.read(min(_BLOCK, section["size"] - done))
+        for done in range(0, section["size"], BLOCK):
+            block = self._file.read(min(BLOCK, section["size"] - done))
             digest.update(block)
             yield block
         if digest.hexdigest() != section["xxh3"]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from edge_spec.text.words import UNSPACED
 from edge_spec.tokenmap.rows import MASKS, ORDER, length_of
 
 START, NUMBER, MARK, WILDCARD = 1, 2, 3, 4
@@ -22,7 +23,6 @@ _FIRST_WORD = FIRST_OPENING + MAX_LISTS
 _CACHED_CHUNKS = 1024
 PATTERN_SPAN = 3  # a pattern's match may hold this many chunks
 
-UNSPACED = "\u0e00-\u0eff\u3000-\u9fff"  # Thai, Lao, kana and Han: one symbol a character
 _UNSPACED_BYTES = re.compile(rb"[\xe3-\xe9]|\xe0[\xb8-\xbb]")
 _MARKS = ".?!。？！"
 _SKIPPED = ',;:"“”„«»()\\[\\]¿¡、，；：「」'

@@ -1,18 +1,11 @@
 """The two places where rows live: arrays in RAM, and memory-mapped LMDB."""
 
-import tempfile
-import weakref
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from pathlib import Path
-from typing import IO
+from collections.abc import Iterator
 
-import lmdb
 import numpy as np
 
-from edge_spec.errors import EdgeSpecError
-from edge_spec.storage import cache_folder
+from edge_spec.tokenmap.unpacking import Environment
 
 HOT_BYTES_PER_ROW = 12  # beside the row itself: its context and where it ends
 
@@ -49,54 +42,18 @@ class HotTier:
 
 
 class WarmTier:
-    """Every row, in a private copy of the map's LMDB section.
+    """Every row, in a memory-mapped copy of the map's LMDB section. See unpacking.py."""
 
-    Mapping the user's own file would stop Windows from replacing it, and elsewhere would kill the
-    process as soon as someone copied another file over it.
-    """
-
-    def __init__(self, blocks: Iterable[bytes]) -> None:
-        file = _scratch_file()
-        path = Path(file.name)
-        try:
-            with file:
-                file.writelines(blocks)
-            # With no lock table and no writer, this is a read-only mapping and one snapshot,
-            # which threads and forked children can share.
-            environment = lmdb.open(
-                str(path), subdir=False, readonly=True, lock=False, readahead=False
-            )
-        except OSError as error:
-            raise EdgeSpecError(
-                f"Cannot copy the map into {path.parent}: {error.strerror}. "
-                "Set EDGE_SPEC_CACHE to a writable folder with free space."
-            ) from error
-        finally:
-            _remove(path)
-        self._snapshot = environment.begin()
-        self.close = weakref.finalize(self, _release, environment, path)
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
 
     def get(self, context: int) -> bytes | None:
-        return self._snapshot.get(context.to_bytes(8, "big"))
+        return self._environment.snapshot.get(context.to_bytes(8, "big"))
 
     def __iter__(self) -> Iterator[tuple[int, bytes]]:
-        return ((int.from_bytes(key, "big"), row) for key, row in self._snapshot.cursor())
+        rows = self._environment.snapshot.cursor()
+        return ((int.from_bytes(key, "big"), row) for key, row in rows)
 
-
-def _scratch_file() -> IO[bytes]:
-    """In the cache folder if that is writable, since the system's temporary folder may be RAM."""
-    with suppress(OSError):
-        folder = cache_folder() / "open-maps"
-        folder.mkdir(parents=True, exist_ok=True)
-        return tempfile.NamedTemporaryFile(dir=folder, delete=False)
-    return tempfile.NamedTemporaryFile(prefix="edge-spec-", delete=False)
-
-
-def _remove(path: Path) -> None:
-    with suppress(OSError):  # Windows refuses for as long as the file is mapped
-        path.unlink()
-
-
-def _release(environment: lmdb.Environment, path: Path) -> None:
-    environment.close()
-    _remove(path)
+    def close(self) -> None:
+        """The file is unmapped when the last map that shares it lets go."""
+        self.__dict__.pop("_environment", None)

@@ -11,6 +11,7 @@ from edge_spec.errors import EdgeSpecError
 from edge_spec.tokenmap.container import Container
 from edge_spec.tokenmap.reading import Reader, Slots
 from edge_spec.tokenmap.tiers import HotTier, WarmTier
+from edge_spec.tokenmap.unpacking import unpacked
 
 _HOT_SECTIONS = ("hot.contexts", "hot.ends", "hot.rows")
 
@@ -38,7 +39,7 @@ class TokenMap:
         self.reader = Reader(self.slots)
         self._sentences = self.sections.pop("sentences")
         try:
-            self.warm = WarmTier(container.blocks("warm"))
+            self.warm = WarmTier(unpacked(container, "warm"))
         except lmdb.Error as error:
             raise container.damaged(f"LMDB cannot open it: {error}") from error
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from edge_spec.checkpoints.weights import Weights
 from edge_spec.kernels.layout import ADD, GELU, STORE, aligned
 from edge_spec.kernels.program import Int8Rows, Program
-from edge_spec.whisper.weights import Weights
 
 
 class Blocks:
@@ -19,13 +19,12 @@ class Blocks:
 
     def enter(self, span: np.ndarray, block: str, out: np.ndarray, action: int = STORE) -> None:
         """out = the block's first product of norm(x)."""
-        self._program.quantize(span, self.x, self.int8, self._weights[f"{block}.norm"])
-        self._program.multiply(span, self.int8, self._weights.int8(f"{block}.in"), out, action)
+        matrix, norm = self._weights.int8(f"{block}.in"), self._weights[f"{block}.norm"]
+        self._program.linear(span, self.x, self.int8, matrix, out, action, norm)
 
     def leave(self, span: np.ndarray, block: str, rows: np.ndarray) -> None:
         """x += the block's last product of `rows`."""
-        self._program.quantize(span, rows, self.int8)
-        self._program.multiply(span, self.int8, self._weights.int8(f"{block}.out"), self.x, ADD)
+        self._program.linear(span, rows, self.int8, self._weights.int8(f"{block}.out"), self.x, ADD)
 
     def feed_forward(self, span: np.ndarray, layer: int) -> None:
         self.enter(span, f"{layer}.ffn", self._hidden, GELU)

@@ -2,24 +2,23 @@
 
 Each token's keys and values are kept in a slot that points to the slot of the token before. A
 token attends to its own ancestors only, so a rejected branch leaves nothing to undo, and several
-texts can be alive at once.
+texts can be alive at once. session.py hands the slots out.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from edge_spec.checkpoints.weights import Weights
 from edge_spec.kernels.layout import HEAD, MOST_KEYS, aligned, key_memory
 from edge_spec.kernels.program import Int8Rows, KeyRange, Program, new_span
 from edge_spec.kernels.team import Team
 from edge_spec.whisper.blocks import Blocks
 from edge_spec.whisper.folding import padding_bias
 from edge_spec.whisper.vocabulary import Vocabulary
-from edge_spec.whisper.weights import Weights
 
-START = -1  # the parent of a text's first token
 MOST_ROWS = 512  # in one pass
-_SLOTS = 1536
+SLOTS = 1536
 
 
 class Decoder:
@@ -31,17 +30,16 @@ class Decoder:
         self._audio, self._keys, self._padding = aligned((MOST_KEYS, width)), KeyRange(), padding
         memories = [key_memory(width) for _ in range(weights.layers)]
         self._tokens, self._positions, self._slots = aligned((3, MOST_ROWS), np.int32)
-        self._parents = aligned(_SLOTS, np.int32)
-        self._depths = [0] * _SLOTS + [-1]  # each slot's position in its text; START's is last
-        self._last_position = len(weights["positions"]) - 1
-        self._free: list[int] = []
-        self.passes = 0
+        self._parents = aligned(SLOTS, np.int32)
+        self.last_position = len(weights["positions"]) - 1
+        self.projections = 0  # so far; each ends the session before it
 
         self.projection = program = Program(team)
         int8, both = Int8Rows(MOST_KEYS, width), aligned((MOST_KEYS, 2 * width))
-        program.quantize(self._audio_rows, self._audio, int8)
-        for layer, memory in enumerate(memories):
-            program.multiply(self._audio_rows, int8, weights.int8(f"{layer}.cross.keys"), both)
+        matrices = [weights.int8(f"{layer}.cross.keys") for layer in range(weights.layers)]
+        program.quantize(self._audio_rows, self._audio, int8, matrices)
+        for matrix, memory in zip(matrices, memories, strict=True):
+            program.multiply(self._audio_rows, int8, matrix, both)
             program.store_keys(self._audio_rows, both, memory)
 
         self.program = Program(team)
@@ -81,8 +79,8 @@ class Decoder:
                 width=width,
                 slots=self._slots,
                 parents=self._parents,
-                cache=aligned((width // HEAD, _SLOTS, 2, HEAD)),
-                capacity=_SLOTS,
+                cache=aligned((width // HEAD, SLOTS, 2, HEAD)),
+                capacity=SLOTS,
                 out=attended,
             )
             if layer == len(memories) - 1:
@@ -95,39 +93,30 @@ class Decoder:
             blocks.feed_forward(rows, layer)
         return Vocabulary(program, weights, rows, blocks.x, suppressed)
 
-    def listen(self, audio: np.ndarray) -> None:
-        """Project the keys and values of an encoder's rows, and forget every text."""
+    def project_cross_attention(self, audio: np.ndarray) -> None:
+        """Project the keys and values of an encoder's rows."""
         count = self._audio_rows[1] = len(audio)
         self._audio[:count] = audio
         self._keys.select(padding_bias(count), count)
         self.projection.run()
-        self._free = list(range(_SLOTS - 1, -1, -1))
+        self.projections += 1
 
-    def run(
-        self, tokens: Sequence[int], parents: Sequence[int], after: int, unscored: int
-    ) -> list[int]:
-        """One pass. Returns each row's slot.
+    def forward(
+        self,
+        tokens: Sequence[int],
+        positions: Sequence[int],
+        slots: Sequence[int],
+        parents: Sequence[int],
+        unscored: int,
+    ) -> None:
+        """One pass. Row i leaves its keys and values in slots[i], and follows the slot parents[i].
 
-        Row i holds tokens[i], and follows the earlier row parents[i] or, if that is negative, the
-        slot `after`. The first `unscored` rows only leave their keys and values.
+        That is -1 for a text's first token. The first `unscored` rows get no logits.
         """
         count = len(tokens)
-        if count > min(MOST_ROWS, len(self._free)):
-            raise ValueError(f"No room for a pass of {count} rows")
-        slots = [self._free.pop() for _ in tokens]
-        before = [slots[parent] if parent >= 0 else after for parent in parents]
-        depths = self._depths
-        for slot, parent in zip(slots, before, strict=True):
-            # A draft may overshoot the model's context. The text ends before such a row is read.
-            depths[slot] = min(depths[parent] + 1, self._last_position)
-        self._tokens[:count], self._slots[:count] = tokens, slots
-        self._positions[:count] = [depths[slot] for slot in slots]
-        self._parents[self._slots[:count]] = before
+        self._tokens[:count], self._positions[:count] = tokens, positions
+        self._slots[:count] = slots
+        self._parents[self._slots[:count]] = parents
         self._rows[1] = self._scored[1] = count
         self._scored[0] = unscored
         self.program.run()
-        self.passes += 1
-        return slots
-
-    def release(self, slots: Iterable[int]) -> None:
-        self._free += slots

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from edge_spec.checkpoints.weights import Weights
 from edge_spec.kernels.layout import GELU, MOST_KEYS, aligned, key_memory
 from edge_spec.kernels.program import KeyRange, Program, new_span
 from edge_spec.kernels.team import Team
 from edge_spec.whisper import folding
 from edge_spec.whisper.blocks import Blocks
 from edge_spec.whisper.mel import MOST_FRAMES, Spectrogram
-from edge_spec.whisper.weights import Weights
 
 
 def _three_frames(frames: np.ndarray, stride: int) -> np.ndarray:
@@ -39,8 +39,8 @@ class Encoder:
 
         mel = _three_frames(self._mel, 1)
         program.multiply_floats(self._frames, mel, weights.floats("conv1"), smoothed[1:], GELU)
-        program.quantize(self._convolved, _three_frames(smoothed, 2), blocks.int8)
-        program.multiply(self._convolved, blocks.int8, weights.int8("conv2"), attended, GELU)
+        frames = _three_frames(smoothed, 2)
+        program.linear(self._convolved, frames, blocks.int8, weights.int8("conv2"), attended, GELU)
         program.add(
             "embed_audio",
             rows,

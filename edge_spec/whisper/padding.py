@@ -5,13 +5,13 @@ from importlib.resources import files
 import numpy as np
 
 from edge_spec.audio.reading import read_samples
+from edge_spec.checkpoints.weights import Arrays, Weights
 from edge_spec.kernels.layout import PADDING_KEYS, aligned, key_memory
 from edge_spec.kernels.program import Int8Rows, Program, new_span
 from edge_spec.kernels.team import Team
 from edge_spec.whisper import folding
 from edge_spec.whisper.encoder import Encoder
 from edge_spec.whisper.mel import SAMPLES_PER_ROW
-from edge_spec.whisper.weights import Arrays, Weights
 
 # Bundled synthetic clips, and how many samples of each. Any speech serves. The short one covers the
 # early positions, and the average leaves out most of what is particular to one clip.
@@ -48,6 +48,6 @@ def padding_arrays(encoder_weights: Weights, decoder_weights: Weights, team: Tea
         yield f"{layer}.self", stored(Program(team))
     for layer in range(decoder_weights.layers):
         program, int8 = Program(team), Int8Rows(PADDING_KEYS, width)
-        program.quantize(span, output / donors, int8)
-        program.multiply(span, int8, decoder_weights.int8(f"{layer}.cross.keys"), source)
+        matrix = decoder_weights.int8(f"{layer}.cross.keys")
+        program.linear(span, output / donors, int8, matrix, source)
         yield f"{layer}.cross", stored(program)

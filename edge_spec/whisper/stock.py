@@ -8,8 +8,8 @@ import ctranslate2
 import numpy as np
 from faster_whisper.feature_extractor import FeatureExtractor
 
+from edge_spec.checkpoints.model_file import ModelFile
 from edge_spec.errors import EdgeSpecError
-from edge_spec.whisper.model_file import ModelFile
 from edge_spec.whisper.tokenizer import Tokenizer
 
 _WINDOW_FRAMES = 3000

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import tokenizers
 
+from edge_spec.checkpoints import hub
 from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import cache_folder
-from edge_spec.whisper import hub
 
 _ENGLISH_ONLY_END = 50256
 
@@ -94,9 +94,9 @@ def load_tokenizer(model: str) -> Tokenizer:
 
 
 def _is_english_only(folder: Path) -> bool:
-    from edge_spec.whisper.model_file import ModelFile
+    from edge_spec.checkpoints.model_file import MULTILINGUAL_SIZE, ModelFile
 
-    return ModelFile(folder).vocabulary_size < 51865
+    return ModelFile(folder).vocabulary_size < MULTILINGUAL_SIZE
 
 
 def _standard_tokenizer(english_only: bool) -> Tokenizer:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from edge_spec.checkpoints.weights import Weights
 from edge_spec.kernels.layout import GROUP, MASKED, SKETCH_GROUPS, aligned
 from edge_spec.kernels.program import Int8Rows, Program, new_span
-from edge_spec.whisper.weights import Weights
 
 
 class Candidates(NamedTuple):
@@ -38,14 +38,14 @@ class Vocabulary:
         bias[:size] = 0
         bias[np.asarray(suppressed, int)] = MASKED
         groups = int(np.flatnonzero(bias == 0)[-1]) // GROUP + 1  # the timestamps are left out
-        hidden, white, int8 = aligned(x.shape), aligned(x.shape), Int8Rows(rows, width)
+        self.hidden = hidden = aligned((rows + 1, width))  # the last row is for `logits`
+        white, int8 = aligned(x.shape), Int8Rows(rows, width)
         self._estimates, self._peaks = aligned((rows, groups * GROUP)), aligned((rows, groups))
         sketched: dict[str, Any] = {"estimates": self._estimates, "peaks": self._peaks}
         sketched["groups"] = groups
 
         program.add("layer_norm", span, 48, x=x, width=width, norm=weights["norm"], out=hidden)
-        program.quantize(span, hidden, int8)
-        program.multiply(span, int8, weights.int8("whiten"), white)
+        program.linear(span, hidden, int8, weights.int8("whiten"), white)
         program.quantize(span, white, int8)
         program.add(
             "estimate_logits",
@@ -95,9 +95,10 @@ class Vocabulary:
         total = others + float(np.exp(logits - anchor).sum())
         return Candidates(self._tokens[:count].copy(), logits, anchor + math.log(total))
 
-    def logits(self, row: int, tokens: Sequence[int]) -> np.ndarray:
-        """The real logits of any tokens, suppressed or not, after a row of the last pass."""
-        self._row[0], self._row[1] = row, row + 1
+    def logits(self, hidden: np.ndarray, tokens: Sequence[int] | np.ndarray) -> np.ndarray:
+        """The real logits of any tokens, suppressed or not, after a row of any pass."""
+        self.hidden[-1] = hidden
+        self._row[0], self._row[1] = len(self.hidden) - 1, len(self.hidden)
         self._count[0], self._tokens[: len(tokens)] = len(tokens), tokens
         self._second_look.run(first=1)
         return self._logits[: len(tokens)].copy()

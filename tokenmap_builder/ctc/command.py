@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.settings import check_number
+from edge_spec.options import check_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import trange
 
+from edge_spec.checkpoints.model_file import quantize_rows
 from edge_spec.drafting.ctc_file import Layer, frames_of
-from edge_spec.whisper.model_file import quantize_rows
 from tokenmap_builder.ctc.loss import ctc_loss
 
 

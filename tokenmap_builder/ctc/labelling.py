@@ -2,25 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
+from edge_spec.audio.analysis import Analysis
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
-from edge_spec.audio.trimming import speech_bounds
 from edge_spec.benchmark.clips import Clip
-from edge_spec.benchmark.scoring import units
-from edge_spec.decoding.limits import token_limit
-from edge_spec.decoding.modes import Job, decode_exact
-from edge_spec.decoding.window import WindowPolicy
-from edge_spec.drafting.map_source import MapSource
 from edge_spec.drafting.sequence import SequenceDrafter
-from edge_spec.engines import SpeculativeEngine
-from edge_spec.recognizer import Recognizer
-from edge_spec.whisper.folding import ROWS_PER_SECOND
-from edge_spec.whisper.models import model_folder
-from edge_spec.whisper.tokenizer import load_tokenizer
+from edge_spec.engines.protocol import Encoded
+from edge_spec.options import Options
+from edge_spec.pipeline.decoding import Task, exact
+from edge_spec.pipeline.request import Request
+from edge_spec.pipeline.stretch import Pipeline
+from edge_spec.text.scoring import units
 from tokenmap_builder.forms import Forms
 
 LONGEST_SECONDS = 30
@@ -38,14 +34,11 @@ class Example(NamedTuple):
 
 class Labeller:
     def __init__(self, model: str, token_map: str, language: str | None, threads: int | None):
-        self.model, self.folder = model, model_folder(model)
-        self.tokenizer = tokenizer = load_tokenizer(str(self.folder))
-        language = language and tokenizer.language_code(language)
-        self.map = MapSource(token_map, tokenizer, str(self.folder), language).current()
-        self._language = language or self.map.language
-        self._guided = Recognizer(model, token_map, None, language, "guided", "native", threads)
-        # Sharing its engine spares encoding each clip a second time.
-        self.engine = cast(SpeculativeEngine, self._guided._engine)
+        options = Options(model, token_map, None, language, "guided", "native", threads)
+        self._guided = pipeline = Pipeline(options)
+        self.model, self.folder, self.tokenizer = model, pipeline.folder, pipeline.tokenizer
+        self.map = pipeline.maps.current()
+        self._language = pipeline.request.language or self.map.language
         self.left_out: dict[str, list[str]] = defaultdict(list)  # clips' names, by reason
         self._forms: Forms | None = None
 
@@ -91,7 +84,7 @@ class Labeller:
                 return f"not in the head's language, {self._language}"
         given = " ".join((clip.text or "").split())
         if not given or not self._language:
-            result = self._guided.transcribe(samples, language=self._language)
+            result, encoded = self._guided.recognize(samples, Request(self._language))
             if not result.text:
                 return "without speech"
             self._language = result.language
@@ -101,33 +94,25 @@ class Labeller:
             return "outside the map's domain"
         if result.confidence < _LEAST_CONFIDENCE:
             return _DOUBTFUL
-        encoded = not result.stats.full_window_retries
-        return self.example(samples, result.text, "model-labelled", encoded)
+        folded = None if result.stats.full_window_retries else encoded
+        return self.example(samples, result.text, "model-labelled", folded)
 
     def example(
-        self, samples: np.ndarray, text: str, source: str, encoded: bool = False
+        self, samples: np.ndarray, text: str, source: str, encoded: Encoded | None = None
     ) -> Example:
-        """`encoded` says that the engine's rows are already those of `samples`."""
-        engine, tokenizer = self.engine, self.tokenizer
+        """Giving `encoded` spares encoding `samples` a second time."""
+        engine, tokenizer = self._guided.engine, self.tokenizer
         if source != "model-labelled":
             text = self._as_whisper_writes(text)
-        start, end = speech_bounds(samples)
-        opening = tokenizer.opening(self.language)
-        seconds = (end - start) / SAMPLE_RATE
-        limit = token_limit(seconds, self.language, len(opening))
         drafter = SequenceDrafter([*tokenizer.encode(f" {text}"), tokenizer.end])
         with engine.working():
-            if encoded:
-                engine.decoder.listen(engine.encoded)
-            else:
-                engine.hear(samples[start:end], fold=True)
-            job = Job(engine.decoder, engine.rules, opening, limit, drafter, WindowPolicy())
-            unguided = decode_exact(job).tokens
+            encoded = encoded or engine.encode(Analysis(samples).trimmed, fold=True)
+            options = self._guided.search_options(Request(self.language), encoded.seconds)
+            unguided = exact(Task(engine.open(encoded), options, drafter)).best.tokens
         own = tokenizer.decode(unguided).strip()
         if source != "model-labelled" and units(own, self.language) == units(text, self.language):
             text = own  # the same words, with numbers and capitals as the decoder expects them
-        rows = engine.encoded[: int(seconds * ROWS_PER_SECOND)].astype(np.float16)
-        return Example(rows, text, unguided, source)
+        return Example(encoded.audio_rows.astype(np.float16), text, unguided, source)
 
     def _as_whisper_writes(self, line: str) -> str:
         forms = self._forms = self._forms or Forms(self.tokenizer, self.language, [])

@@ -6,13 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from edge_spec.benchmark.scoring import count_errors, pooled
-from edge_spec.decoding.fast import ENTROPY_THRESHOLD
 from edge_spec.drafting.ctc import CtcHead
 from edge_spec.drafting.ctc_file import Head, encoder_signature
 from edge_spec.drafting.habits import EDGE, count_habits
 from edge_spec.drafting.map_drafter import MapDrafter
 from edge_spec.errors import EdgeSpecError
+from edge_spec.kernels.library import load_library
+from edge_spec.kernels.team import Team
+from edge_spec.pipeline.fast import ENTROPY_THRESHOLD
+from edge_spec.text.scoring import count_errors, pooled
 from tokenmap_builder.ctc.fitting import Recipe, fit
 from tokenmap_builder.ctc.labelling import Example, Labeller
 from tokenmap_builder.ctc.loss import frames_needed
@@ -106,8 +108,8 @@ def known_pairs(labels: Sequence[list[int]], token_map: MapDrafter, end: int) ->
 def _on_clips_set_aside(labeller: Labeller, head: Head, aside: Sequence[Example]) -> list[str]:
     if not aside:
         return ["No clips were set aside to test it on: there are too few."]
-    listener = CtcHead(head, labeller.folder, labeller.tokenizer, labeller.engine.team)
-    paths = [listener.listen(example.rows) for example in aside]
+    trained = CtcHead(head, labeller.folder, labeller.tokenizer, Team(load_library(), 1))
+    paths = [trained.best_path(example.rows) for example in aside]
     errors = [
         count_errors(example.text, labeller.tokenizer.decode(path.tokens), head.language)
         for example, path in zip(aside, paths, strict=True)

@@ -1,0 +1,1 @@
+"""Finding, downloading, converting and packing the files of a model."""

@@ -1,0 +1,68 @@
+"""From a model's name, id or folder to a CTranslate2 folder on this machine."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from edge_spec.checkpoints import hub
+from edge_spec.errors import EdgeSpecError
+from edge_spec.storage import cached
+
+_SHARED_FILES = ("config.json", "tokenizer.json", "preprocessor_config.json")
+_SHARD_INDEX = "model.safetensors.index.json"
+
+
+def model_folder(model: str | os.PathLike[str]) -> Path:
+    """The CTranslate2 folder of `model`, which is downloaded and converted on first use."""
+    name = os.fspath(model)
+    folder = hub.local_folder(name)
+    if folder is None:
+        repository = hub.repository_of(name)
+        entry = f"models/{hub.cache_name(repository)}"
+        return cached(entry, lambda target: _download(repository, target))
+    if (folder / "model.bin").exists():
+        return folder.absolute()
+    weights = sorted(folder.glob("*.safetensors"))
+    if not weights:
+        raise EdgeSpecError(
+            f"{folder} holds neither model.bin nor safetensors. Give a Whisper model's folder."
+        )
+    files = {file.name: file for file in folder.iterdir()}
+    return cached(f"models/local--{stamp(*weights)}", lambda target: _convert(files, target, name))
+
+
+def stamp(*files: Path) -> str:
+    """A name that changes when any of the files is moved or rewritten, without reading them."""
+    facts = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def _download(repository: str, target: Path) -> None:
+    files = hub.fetch_present(repository, _SHARED_FILES)
+    if "config.json" not in files:
+        raise EdgeSpecError(f"{repository} has no config.json. Give a Whisper model.")
+    # Only a Transformers checkpoint names its type; CTranslate2's own config.json does not.
+    model_type = json.loads(files["config.json"].read_bytes()).get("model_type")
+    if model_type is None:
+        files |= hub.fetch_present(repository, ("model.bin", "vocabulary.json", "vocabulary.txt"))
+    elif model_type == "whisper":
+        files |= hub.fetch_present(repository, ("generation_config.json", "model.safetensors"))
+        if "model.safetensors" not in files and (index := hub.fetch(repository, _SHARD_INDEX)):
+            shards = sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
+            files |= hub.fetch_present(repository, shards)
+
+    if "model.bin" in files:
+        target.mkdir()
+        for name, file in files.items():
+            shutil.copyfile(file, target / name)
+    else:
+        _convert(files, target, repository)
+
+
+def _convert(files: Mapping[str, Path], target: Path, label: str) -> None:
+    from edge_spec.checkpoints.conversion import convert
+
+    convert(files, target, label)

@@ -1,1 +1,0 @@
-"""The draft-and-verify loop and its rules. Nothing here knows a kernel."""

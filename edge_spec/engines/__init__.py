@@ -1,0 +1,1 @@
+"""Which encoder hears a stretch of audio, and which decoder writes it down."""

@@ -1,0 +1,175 @@
+"""The tiles for int8 inputs: on int8 weights, and on the vocabulary's 2-bit sketch."""
+
+from functools import partial
+from itertools import product
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from edge_spec.kernels.layout import GROUP, LANES, PANEL, RUN, STRETCH
+from edge_spec.kernels.ops.declaring import routine
+from edge_spec.kernels.ops.simd import emit_prefetch, read, spread, write
+from edge_spec.kernels.ops.tiling import emit_tile, for_each_row_count, offset
+from edge_spec.kernels.targets import Target
+from edge_spec.kernels.targets.llvm import I32, I64
+
+_LINE, _BURST = 64, 256  # bytes in a cache line, and those prefetched together
+
+
+class _IntegerTile:
+    """Emits the tile for weights of 8 bits, or of 2 bits with four steps to a byte.
+
+    A step takes four inputs of each row. A turn is a run of steps, or one line of 2-bit weights.
+    """
+
+    def __init__(self, target: Target, builder: Any, bits: int, arguments: Any) -> None:
+        self._target, self._builder, self._bits = target, builder, bits
+        self._inputs, self._seeds, self._depth, self._panels, self._out, ahead, spacing = arguments
+        self._dot = partial(target.dot, builder)
+        self._cursor = cgutils.alloca_once_value(builder, ahead)
+        self._checks_done = cgutils.alloca_once_value(builder, I64(0))
+        self._unrolled = RUN if bits == 8 else 4
+        self._turns = builder.udiv(self._depth, I64(4 * self._unrolled))
+        # A burst of prefetches for every `spacing` bursts of weights that the tile itself reads.
+        steps_per_burst = _BURST // (target.vectors * target.lanes * bits // 2)
+        self._steps_per_check = min(steps_per_burst, self._unrolled)
+        period = builder.mul(spacing, I64(steps_per_burst // self._steps_per_check))
+        self._between_bursts = builder.sub(period, I64(1))
+
+    def emit(self, rows: int) -> None:
+        if self._bits == 8 and not self._target.whole_sums:
+            self._in_runs(rows)
+        else:
+            self._in_one_go(rows)
+
+    def _in_one_go(self, rows: int) -> None:
+        target, builder, turns, steps = self._target, self._builder, self._turns, self._unrolled
+
+        def finish(row: int, column: Any, sums: Any) -> None:
+            self._store(row, column, sums if target.whole_sums else target.widen(builder, sums))
+
+        zero = (
+            target.sums(0) if target.whole_sums else target.words(0)
+        )  # the sketch's whole sums fit in 16 bits
+        emit_tile(
+            target, builder, rows, turns, steps, lambda *_: zero, self._operands, self._dot, finish
+        )
+
+    def _in_runs(self, rows: int) -> None:
+        """Sum RUN steps at a time in 16 bits, which takes two instructions a step, not three.
+
+        The sums wrap around on the way. Their seed cancels the weights' 128, so they end on the
+        true value, and `quantize` has made sure that it fits.
+        """
+        target, builder = self._target, self._builder
+        for row, column in product(range(rows), range(0, GROUP, target.lanes)):
+            self._store(row, I64(column), target.sums(0))
+        row_seeds = builder.udiv(self._depth, I64(RUN))
+        with cgutils.for_range(builder, self._turns) as run:
+            # Keeps the 32-bit sums in memory, which leaves the registers to the 16-bit ones.
+            builder.fence("acq_rel", "singlethread")
+
+            def seed(row: int, column: Any) -> Any:
+                # Each seed is stored twice, so the middle two of a step's four are one of each.
+                at = offset(builder, self._seeds, (row, row_seeds), (run.index, 4), (1, 1))
+                return builder.bitcast(
+                    spread(builder, read(builder, at, I32), target.lanes), target.words
+                )
+
+            def operands(turn: Any, step: int, columns: list[Any]) -> Any:
+                return self._operands(run.index, step, columns)
+
+            def add_on(row: int, column: Any, words: Any) -> None:
+                before = read(
+                    builder, offset(builder, self._out, (row, GROUP), (column, 1)), target.sums
+                )
+                self._store(row, column, builder.add(before, target.widen(builder, words)))
+
+            emit_tile(target, builder, rows, I64(1), RUN, seed, operands, self._dot, add_on)
+
+    def _store(self, row: int, column: Any, sums: Any) -> None:
+        write(self._builder, offset(self._builder, self._out, (row, GROUP), (column, 1)), sums)
+
+    def _operands(self, turn: Any, step: int, columns: list[Any]) -> Any:
+        target, builder = self._target, self._builder
+        if step % self._steps_per_check == 0:
+            self._prefetch()
+        terms = [(turn, LANES), (step, 4)]
+        if self._bits == 8:  # a run takes the same four lanes of each vector of a stretch
+            stretch, lanes = builder.udiv(turn, I64(4)), builder.urem(turn, I64(4))
+            terms = [(stretch, STRETCH), (lanes, 4), (step, LANES)]
+
+        def input_of(row: int) -> Any:
+            four = read(builder, offset(builder, self._inputs, (row, self._depth), *terms), I32)
+            return spread(builder, four, target.lanes)
+
+        return [self._weights(turn, step, column) for column in columns], input_of
+
+    def _weights(self, turn: Any, step: int, column: Any) -> Any:
+        target, builder = self._target, self._builder
+        column_size = builder.udiv(self._depth, I64(8 // self._bits))
+        within = builder.and_(column, I64(PANEL - 1))
+        at = offset(builder, self._panels, (builder.sub(column, within), column_size), (within, 4))
+        if self._bits == 8:
+            return read(
+                builder, offset(builder, at, (turn, RUN * _LINE), (step, _LINE)), target.sums
+            )
+        line = read(builder, offset(builder, at, (turn, _LINE)), target.sums)
+        return builder.and_(builder.lshr(line, target.sums(2 * step)), target.sums(0x03030303))
+
+    def _prefetch(self) -> None:
+        builder = self._builder
+        done = builder.load(self._checks_done)
+        builder.store(builder.add(done, I64(1)), self._checks_done)
+        with builder.if_then(cgutils.is_null(builder, builder.and_(done, self._between_bursts))):
+            ahead = builder.load(self._cursor)
+            for line in range(0, _BURST, _LINE):
+                emit_prefetch(builder, offset(builder, ahead, (line, 1)))
+            builder.store(offset(builder, ahead, (_BURST, 1)), self._cursor)
+
+
+def _integer_tile(bits: int) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        target = signature.args[0].target
+        tile = _IntegerTile(target, builder, bits, arguments[2:])
+        for_each_row_count(builder, arguments[1], target.int8_rows, tile.emit)
+
+    @intrinsic
+    def tile(
+        typing: Any,
+        target: Any,
+        rows: Any,
+        inputs: Any,
+        seeds: Any,
+        depth: Any,
+        panels: Any,
+        out: Any,
+        ahead: Any,
+        spacing: Any,
+    ) -> Any:
+        """out[rows, 64] = inputs[rows, depth] times four packed panels, as int32.
+
+        Meanwhile it prefetches along `ahead`: as many bytes as the panels hold, divided by
+        `spacing`. That is a power of two, or 0 for next to none.
+        """
+        count = types.int64
+        return types.void(target, count, inputs, seeds, count, panels, out, ahead, count), emit
+
+    return tile
+
+
+int8_tile, sketch_tile = _integer_tile(8), _integer_tile(2)
+
+
+@routine
+def prefetching_tiles(target: Target, rows: int) -> int:
+    """How many of the tiles over `rows` share the fetching of the next weights.
+
+    No line may be asked for twice: while it is on its way from memory, a second request stalls.
+    """
+    count = 1
+    while (2 * count - 1) * target.int8_rows < rows:
+        count *= 2
+    return count

@@ -1,0 +1,49 @@
+"""What one call asks for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edge_spec.drafting.draft import Drafter
+from edge_spec.errors import EdgeSpecError
+from edge_spec.options import TASKS, check_choice
+from edge_spec.pipeline.limits import MOST_PROMPT_TOKENS
+from edge_spec.whisper.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Request:
+    language: str | None = None
+    task: str = TASKS[0]
+    prompt: Sequence[int] = ()
+    draft: Sequence[int] = ()  # an earlier result, with its end-of-text
+    learn: bool = True
+    # From the samples and the opening tokens to a drafter in the map's place, to compare the two.
+    drafter: Callable[[np.ndarray, Sequence[int]], Drafter | None] | None = None
+
+    def changed(
+        self,
+        tokenizer: Tokenizer,
+        language: str | None = None,
+        task: str | None = None,
+        prompt: str | None = None,
+        draft: Sequence[int] | None = None,
+    ) -> "Request":
+        """With a caller's settings, checked. None leaves one as it is."""
+        request = self
+        if language is not None or not tokenizer.multilingual:
+            request = replace(request, language=tokenizer.language_code(language or "en"))
+        if task is not None:
+            check_choice("task", task, TASKS)
+            if task == "translate" and not tokenizer.multilingual:
+                raise EdgeSpecError("This model cannot translate. Use a model without '.en'.")
+            request = replace(request, task=task)
+        if prompt is not None:
+            tokens = tokenizer.encode(f" {prompt.strip()}") if prompt.strip() else []
+            request = replace(request, prompt=tokens[-MOST_PROMPT_TOKENS:])
+        if draft:
+            if not all(0 <= token < tokenizer.end for token in draft):
+                raise EdgeSpecError("draft holds ids that are not text. Give a result's tokens.")
+            request = replace(request, draft=[*draft, tokenizer.end])
+        return request

@@ -1,0 +1,30 @@
+"""What a search is given, and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from edge_spec.search.filters import Filter
+from edge_spec.search.window import WindowPolicy
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    opening: Sequence[int]  # the tokens before the text
+    end: int  # the end-of-text token
+    max_tokens: int
+    filters: Sequence[Filter] = ()
+    window: WindowPolicy = WindowPolicy()
+
+
+@dataclass
+class Hypothesis:
+    tokens: list[int] = field(default_factory=list)  # without end-of-text
+    log_probs: list[float] = field(default_factory=list)  # end-of-text's included
+    finished: bool = False  # False if the token limit cut it off
+    drafted: int = 0
+    runs: list[int] = field(default_factory=list)  # draft tokens accepted, for each pass
+    first_token_at: float = 0.0  # on the perf_counter clock
+
+    @property
+    def score(self) -> float:
+        return sum(self.log_probs)

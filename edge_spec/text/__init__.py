@@ -1,0 +1,1 @@
+"""Words, numbers and spelling: once, for the builder, the grammar and the scoring."""

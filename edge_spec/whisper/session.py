@@ -1,0 +1,78 @@
+"""The decoder at work on one stretch of audio: a growing tree of tokens, and their slots."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from edge_spec.whisper.decoder import MOST_ROWS, SLOTS, Decoder
+from edge_spec.whisper.vocabulary import Candidates
+
+START = -1  # the parent of a text's first token
+
+
+class Session:
+    """Nodes are numbered in the order in which they are added. A decoder has one session at a time.
+
+    Logits can be read for the nodes of the last pass, and later from a node's `hidden` row.
+    """
+
+    def __init__(self, decoder: Decoder, audio: np.ndarray) -> None:
+        decoder.project_cross_attention(audio)
+        self._decoder, self._projection = decoder, decoder.projections
+        self._live = {START: (-1, -1, START)}  # each node's slot, position and parent
+        self._free = list(range(SLOTS - 1, -1, -1))
+        self.last_pass = range(0)  # its nodes; the next pass goes on from its end
+        self.passes = 0
+
+    def __contains__(self, node: int) -> bool:
+        return node in self._live
+
+    def __len__(self) -> int:
+        return len(self._live) - 1
+
+    def extend(self, parents: Sequence[int], tokens: Sequence[int], unscored: int = 0) -> range:
+        """Add a node for each token in one pass, under a live node or an earlier one of this pass.
+
+        The first `unscored` nodes are only context, which spares their logits.
+        """
+        if self._decoder.projections != self._projection:
+            raise RuntimeError("The decoder has gone on to other audio")
+        if len(tokens) > min(MOST_ROWS, len(self._free)):
+            raise ValueError(f"No room for a pass of {len(tokens)} rows")
+        nodes = range(self.last_pass.stop, self.last_pass.stop + len(tokens))
+        slots, positions, before = [self._free.pop() for _ in nodes], [], []
+        for node, slot, parent in zip(nodes, slots, parents, strict=True):
+            parent_slot, position, _ = self._live[parent]
+            # A draft may overshoot the model's context. The text ends before such a row is read.
+            position = min(position + 1, self._decoder.last_position)
+            self._live[node] = slot, position, parent
+            positions.append(position)
+            before.append(parent_slot)
+        self._decoder.forward(tokens, positions, slots, before, unscored)
+        self.last_pass = nodes
+        self.passes += 1
+        return nodes
+
+    def keep(self, nodes: Iterable[int]) -> None:
+        """Free the slot of every node but these and their ancestors."""
+        kept = {START: self._live.pop(START)}
+        for node in nodes:
+            while node not in kept:
+                kept[node] = self._live.pop(node)
+                node = kept[node][2]
+        self._free += [slot for slot, _, _ in self._live.values()]
+        self._live = kept
+
+    def candidates(self, node: int, banned: Sequence[int] = ()) -> Candidates:
+        """What may follow a node of the last pass."""
+        row, vocabulary = self.last_pass.index(node), self._decoder.vocabulary
+        vocabulary.ban(row, banned)
+        return vocabulary.candidates(row)
+
+    def hidden(self, node: int) -> np.ndarray:
+        """A copy of the decoder's last row for a node of the last pass."""
+        return self._decoder.vocabulary.hidden[self.last_pass.index(node)].copy()
+
+    def logits(self, hidden: np.ndarray, tokens: Sequence[int] | np.ndarray) -> np.ndarray:
+        """The real logits of any tokens, suppressed or not."""
+        return self._decoder.vocabulary.logits(hidden, tokens)

@@ -1,0 +1,124 @@
+"""Getting, converting and caching models and kernels."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+from engine_tools import TEXTS, clip, tokenizer
+
+from edge_spec import EdgeSpecError, Recognizer
+from edge_spec.checkpoints import conversion, hub
+from edge_spec.checkpoints.model_file import ModelFile
+from edge_spec.checkpoints.models import model_folder
+from edge_spec.kernels import cpu, library
+from edge_spec.storage import cache_folder, cached
+
+CHECKPOINT = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """An empty cache, but for the kernels and Whisper tiny."""
+    compiled, tiny = library.compiled_folder(cpu.best_path()), model_folder("tiny")
+    for folder in (compiled, tiny):
+        shutil.copytree(folder, tmp_path / "cache" / folder.relative_to(cache_folder()))
+    monkeypatch.setenv("EDGE_SPEC_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.mark.parametrize("precision", ["float16", "float32"])
+def test_a_float_model_without_a_tokenizer_gives_the_int8_weights(tmp_path, own_cache, precision):
+    files, folder = hub.fetch_present("openai/whisper-tiny", CHECKPOINT), tmp_path / "model"
+    conversion.convert(files, folder, "tiny", precision)
+    (folder / "tokenizer.json").unlink()
+    for name in ("decoder/projection/weight", "encoder/conv2/weight"):
+        ours, theirs = (ModelFile(at).quantized(name) for at in (folder, model_folder("tiny")))
+        np.testing.assert_array_equal(ours[0], theirs[0])
+        np.testing.assert_allclose(ours[1], theirs[1], rtol=1e-6)
+    if precision == "float16":
+        assert Recognizer(folder).transcribe(clip("kitchen")).text == TEXTS["kitchen"]
+
+
+def test_a_folder_of_safetensors_is_converted_once(tmp_path, own_cache):
+    for name, file in hub.fetch_present("openai/whisper-tiny", CHECKPOINT).items():
+        shutil.copyfile(file, tmp_path / name)
+    converted = model_folder(tmp_path) / "model.bin"
+    written = converted.stat().st_mtime_ns
+    assert converted.read_bytes() == (model_folder("tiny") / "model.bin").read_bytes()
+    assert (model_folder(tmp_path) / "model.bin").stat().st_mtime_ns == written
+
+
+def test_a_cached_model_loads_with_no_connection(monkeypatch):
+    model_folder("tiny")
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("went online"))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("went online"))
+    assert Recognizer("openai/whisper-tiny").transcribe(clip("kitchen")).text == TEXTS["kitchen"]
+
+
+@pytest.mark.parametrize("keep", [0, 3, 100, 20_000_000, -1])
+def test_a_cut_model_is_named(tmp_path, keep):
+    folder = shutil.copytree(model_folder("tiny"), tmp_path / "model")
+    (folder / "model.bin").write_bytes((folder / "model.bin").read_bytes()[:keep])
+    with pytest.raises(EdgeSpecError, match="cut short or damaged"):
+        ModelFile(folder)
+
+
+def test_wrong_models_are_named(tmp_path):
+    with pytest.raises(EdgeSpecError, match="The names are tiny, base"):
+        model_folder("tinny")
+    with pytest.raises(EdgeSpecError, match="neither model.bin nor safetensors"):
+        model_folder(tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"nonsense")
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "bert"}))
+    with pytest.raises(EdgeSpecError, match="not a Whisper model"):
+        model_folder(tmp_path)
+
+
+def test_damaged_caches_are_rebuilt(own_cache):
+    from edge_spec.benchmark.clips import EXAMPLE
+
+    command = [sys.executable, "-m", "edge_spec", "transcribe", "--model", "tiny"]
+    command.append(EXAMPLE / "kitchen.flac")
+    subprocess.run(command, check=True, capture_output=True)
+    for file in [*own_cache.glob("packed/*/arrays.bin"), *own_cache.glob("kernels/*/kernels.o")]:
+        os.truncate(file, file.stat().st_size // 2)
+    assert subprocess.check_output(command, text=True).strip() == TEXTS["kitchen"]
+
+
+def test_racing_and_interrupted_writers_leave_one_whole_entry(tmp_path, monkeypatch):
+    monkeypatch.setenv("EDGE_SPEC_CACHE", str(tmp_path))
+    made = []
+
+    def interrupted(path):
+        path.write_text("half")
+        raise KeyboardInterrupt
+
+    def slow(path):
+        path.write_text("half")
+        time.sleep(0.1)
+        made.append(path.write_text("whole"))
+
+    with pytest.raises(KeyboardInterrupt):
+        cached("things/one", interrupted)
+    (tmp_path / "things" / ".one.killed.partial").mkdir()
+    writers = [threading.Thread(target=cached, args=("things/one", slow)) for _ in range(3)]
+    for writer in writers:
+        writer.start()
+    for writer in writers:
+        writer.join()
+    assert len(made) == 1
+    assert (tmp_path / "things" / "one").read_text() == "whole"
+    assert not list(tmp_path.rglob("*.partial"))
+
+
+def test_special_tokens_in_text_stay_text():
+    tokens = tokenizer().encode("<|endoftext|>")
+    assert max(tokens) < tokenizer().end
+    assert tokenizer().decode(tokens) == "<|endoftext|>"

@@ -1,0 +1,78 @@
+"""`WhisperModel` beside faster-whisper's own."""
+
+import inspect
+from dataclasses import asdict
+
+import faster_whisper
+import pytest
+from live_support import EXAMPLE, KITCHEN, TIMER, audio
+
+from edge_spec import EdgeSpecError, WhisperModel
+from edge_spec.checkpoints.finding import find_model
+from edge_spec.checkpoints.models import model_folder
+
+CLIP = str(EXAMPLE / "kitchen.flac")
+
+
+@pytest.fixture(scope="module")
+def model():
+    return WhisperModel("tiny", "cpu", compute_type="int8", cpu_threads=1)
+
+
+def test_the_constructor_takes_their_arguments_in_their_order():
+    ours, theirs = (
+        [(p.name, p.default) for p in inspect.signature(kind).parameters.values()][:-1]
+        for kind in (WhisperModel, faster_whisper.WhisperModel)
+    )
+    assert ours == theirs
+
+
+def test_greedy_calls_never_load_faster_whispers_model():
+    model = WhisperModel("tiny", cpu_threads=1, mode="exact", language="en")
+    segments, info = model.transcribe(CLIP, beam_size=1, temperature=[0.0])
+    (segment,) = segments
+    assert isinstance(segment, faster_whisper.transcribe.Segment)
+    assert (segment.id, segment.text) == (1, f" {KITCHEN}") and -1 < segment.avg_logprob < 0
+    assert (info.language, info.language_probability) == ("en", 1)
+    assert info.duration == len(audio("kitchen")) / 16000
+    (prompted,) = model.transcribe(CLIP, hotwords="Kitchen Lights")[0]
+    assert "Kitchen Lights" in prompted.text and model._loaded is None
+
+
+def test_a_detected_language_has_its_real_probability(model):
+    segments, info = model.transcribe(CLIP)
+    assert [segment.text for segment in segments] == [f" {KITCHEN}"]
+    assert info.language == "en" and 0.5 < info.language_probability < 1
+    assert asdict(info)["all_language_probs"][0][0] == "en"
+
+
+def test_the_vad_filter_keeps_the_recordings_times(model):
+    options = {"vad_filter": True, "vad_parameters": {"min_silence_duration_ms": 500}}
+    segments, info = model.transcribe(audio(10, "timer", 5), "en", **options)
+    (segment,) = segments
+    assert segment.text.strip() == TIMER and 9 < segment.start < segment.end < 14
+    assert info.duration_after_vad < 4 < 15 < info.duration
+    assert not list(model.transcribe(audio(2), **options)[0])
+
+
+@pytest.mark.parametrize("options", [{"beam_size": 2, "word_timestamps": True}, {"prefix": "Turn"}])
+def test_what_the_fast_path_lacks_is_faster_whispers_own_result(model, options):
+    stock = faster_whisper.WhisperModel(str(model_folder("tiny")), "cpu", 0, "int8", 1)
+    expected = list(stock.transcribe(audio("kitchen"), "en", **{"beam_size": 1} | options)[0])
+    assert list(model.transcribe(audio("kitchen"), "en", **options)[0]) == expected != []
+
+
+def test_unknown_arguments_are_errors(model):
+    with pytest.raises(TypeError, match="beams"):
+        model.transcribe(CLIP, beams=3)
+    with pytest.raises(TypeError):
+        WhisperModel("tiny", no_such_setting=1)
+
+
+def test_download_root_gets_the_model_and_then_serves_it_offline(tmp_path, monkeypatch):
+    saved = find_model("tiny", [tmp_path / "models"], local_only=False)
+    assert saved.parent == tmp_path / "models" and (saved / "model.bin").is_file()
+    monkeypatch.setenv("EDGE_SPEC_CACHE", str(tmp_path / "empty"))
+    assert find_model("tiny", [tmp_path, tmp_path / "models"], local_only=True) == saved
+    with pytest.raises(EdgeSpecError, match="edge-spec download"):
+        find_model("nobody/nothing", [tmp_path], local_only=True)

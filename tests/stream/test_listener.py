@@ -1,0 +1,154 @@
+"""The streaming interface, its endpointing, and intents."""
+
+import numpy as np
+import pytest
+from live_support import KITCHEN, SENTENCES, TIMER, audio, pcm, tiny
+
+from edge_spec import EdgeSpecError, Intent, IntentMatcher, Listener
+from edge_spec.stream.endpointing import LONGEST, PRE_ROLL, TAIL, Endpointer, Span
+
+
+class Watched:
+    """The real recognizer, with a record of its calls."""
+
+    mode = "exact"
+
+    def __init__(self):
+        self.drafts = []
+
+    def transcribe(self, samples, draft, learn):
+        self.drafts.append(draft)
+        return tiny().transcribe(samples, draft=draft, learn=learn)
+
+
+def blocks(samples, size=512):
+    return [samples[start : start + size] for start in range(0, len(samples), size)]
+
+
+def spans(probabilities):
+    endpointer = Endpointer(pause=13)
+    return list(filter(None, [*map(endpointer.step, probabilities), endpointer.finish()]))
+
+
+def test_a_short_pause_stays_inside_the_command():
+    heard = [0] * 40 + [0.9] * 10 + [0] * 12 + [0.4] * 5 + [0] * 13 + [0.4] * 5
+    assert spans(heard) == [Span(40 - PRE_ROLL, 67 + TAIL, 40, 67)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_all_speech_is_in_exactly_one_span_that_fits_the_window(seed):
+    random = np.random.default_rng(seed)
+    lengths = random.integers(1, [1200 if seed % 2 else 40, 20], (30, 2)).ravel()
+    heard = np.repeat([0.9, 0.0] * 30, lengths)
+    covered = np.zeros(len(heard), int)
+    for span in spans(heard):
+        assert span.end - span.start <= LONGEST
+        covered[span.start : span.end] += 1
+    assert covered.max() == 1 and covered[heard > 0].all()
+
+
+def test_audio_that_was_let_go_is_never_needed_again():
+    endpointer, needed = Endpointer(pause=5), []
+    for probability in np.random.default_rng(0).choice([0, 0.9], 2000, p=[0.8, 0.2]):
+        endpointer.step(probability)
+        needed.append(endpointer.needed_from)
+    assert needed == sorted(needed) and needed[-1] > 1900
+
+
+def test_partials_draft_from_each_other_and_only_finals_have_intents():
+    recognizer = Watched()
+    listener = Listener(recognizer, intents=IntentMatcher(SENTENCES))
+    *partials, final = listener.listen(blocks(audio(1, "timer", 1)))
+    assert len(partials) > 0 and not any(p.final or p.transcript.intent for p in partials)
+    assert recognizer.drafts[0] is None and recognizer.drafts[-1]
+    assert (final.final, final.text) == (True, TIMER)
+    assert final.transcript.intent == Intent("StartTimer", {"minutes": 10})
+    assert 0.9 < final.start < 1.4 and final.transcript.segments[0].start > 0.4
+    assert final.latency_ms >= 400
+
+
+def test_the_text_is_ready_before_the_pause_is_confirmed():
+    recognizer = Watched()
+    listener = Listener(recognizer, partials=False)
+    for block in blocks(audio("kitchen", 1)):
+        calls = len(recognizer.drafts)
+        if results := listener.feed(block):
+            break
+    assert [heard.text for heard in results] == [KITCHEN]
+    assert len(recognizer.drafts) == calls > 0
+
+
+def test_an_early_result_is_dropped_when_speech_resumes():
+    recognizer = Watched()
+    listener = Listener(recognizer, pause_ms=1500, partials=False)
+    (heard,) = listener.listen(blocks(audio("kitchen", 0.4, "timer", 2)))
+    assert "kitchen" in heard.text and "timer" in heard.text
+    assert len(recognizer.drafts) >= 2
+
+
+@pytest.mark.parametrize("size", [1001, 10**7])
+def test_any_blocks_of_stereo_pcm_give_the_same_commands(size):
+    stream = pcm(audio("kitchen", 1, "timer"), 44100, channels=2)
+    heard = Listener(tiny(), 44100, 2, partials=False).listen(blocks(stream, size))
+    assert [command.text for command in heard] == [KITCHEN, TIMER]
+
+
+def test_silence_and_hiss_are_never_recognised_or_kept():
+    recognizer = Watched()
+    listener = Listener(recognizer)
+    hiss = np.random.default_rng(0).normal(0, 0.01, 160_000).astype(np.float32)
+    assert not list(listener.listen(blocks(np.concatenate([audio(5), hiss]))))
+    assert not recognizer.drafts and len(listener._stream._audio) < 4 * 16000
+
+
+@pytest.fixture(scope="module")
+def matcher(tmp_path_factory):
+    file = tmp_path_factory.mktemp("intents") / "more.yaml"
+    file.write_text("""
+intents:
+  Order: {data: [{sentences: ["a {size} latte"]}]}
+  Dim: {data: [{sentences: ["dim lamp 2 to {0..100:level} percent"], inferred_domain: light}]}
+  Heat: {data: [{sentences: ["set it to {degrees} degrees"]}]}
+lists: {size: {values: [twelve ounce]}, degrees: {range: {from: -10, to: 30}}}
+""")
+    return IntentMatcher(SENTENCES, file)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "slots"),
+    [
+        (
+            "Turn the living-room lights off!",
+            "SwitchLights",
+            {"room": "living room", "state": "off"},
+        ),
+        ('"Set a timer for twenty-five minutes."', "StartTimer", {"minutes": 25}),
+        ("A 12-ounce latte.", "Order", {"size": "twelve ounce"}),
+        ("A 12oz latte.", "Order", {"size": "twelve ounce"}),
+        ("Dim lamp two to 50%.", "Dim", {"level": 50, "domain": "light"}),
+        ("Set it to -5°.", "Heat", {"degrees": -5}),
+    ],
+)
+def test_intents_match_whispers_spelling(matcher, text, name, slots):
+    assert matcher.match(text) == Intent(name, slots)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "Don't turn on the kitchen lights.", "Set a timer for 500 minutes.", "a " * 999]
+)
+def test_other_text_has_no_intent(matcher, text):
+    assert matcher.match(text) is None
+
+
+@pytest.mark.parametrize(
+    ("templates", "cause"),
+    [
+        ("intents: {A: {data: [{sentences: ['go {where} <how>']}]}}", "<how>, {where}"),
+        ("{intents: {A: {data: [{sentences: [<a>]}]}}, expansion_rules: {a: x <a>}}", "itself"),
+        ("lists: {a: {values: [b]}}", "no intent"),
+    ],
+)
+def test_faulty_templates_are_refused_before_any_command(tmp_path, templates, cause):
+    (tmp_path / "t.yaml").write_text(templates)
+    with pytest.raises(EdgeSpecError, match=cause):
+        IntentMatcher(tmp_path)

@@ -1,0 +1,97 @@
+"""The native encoder against CTranslate2's, and folding against the full window."""
+
+import numpy as np
+import pytest
+from engine_tools import clip, engine, tokenizer
+from faster_whisper import WhisperModel
+from faster_whisper.audio import pad_or_trim
+from faster_whisper.feature_extractor import FeatureExtractor
+
+from edge_spec.audio import filterbank
+from edge_spec.checkpoints.models import model_folder
+from edge_spec.kernels import cpu
+from edge_spec.kernels.layout import MASKED
+from edge_spec.storage import cache_folder
+from edge_spec.whisper import folding
+from edge_spec.whisper.stock import StockWhisper
+
+
+def difference(ours, theirs):
+    return np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+
+
+@pytest.mark.parametrize("length", [400, 16_001, 16_159, 480_000])
+def test_the_spectrogram_is_faster_whispers(length):
+    samples = np.resize(clip("timer")[8000:], length)
+    out = np.zeros((3000, 80), np.float32)
+    frames = engine().encoder.spectrogram.compute(samples, out)
+    np.testing.assert_allclose(out[:frames], FeatureExtractor()(samples)[:, :-1].T, atol=2e-3)
+
+
+@pytest.mark.parametrize("bins", [80, 128])
+def test_the_filters_ignore_the_frequencies_that_are_left_out(bins):
+    whole = FeatureExtractor(feature_size=bins).mel_filters
+    np.testing.assert_allclose(
+        filterbank.filters_for_squares(bins).sum(1), 2 * whole.sum(1), rtol=1e-5
+    )
+
+
+@pytest.fixture(scope="module")
+def stock_rows():
+    """CTranslate2's output for a clip, in float32 and in int8."""
+    mel = pad_or_trim(FeatureExtractor()(clip("timer"))[:, :-1])
+    models = (
+        WhisperModel(str(model_folder("tiny")), "cpu", 0, kind) for kind in ("float32", "int8")
+    )
+    return [np.array(model.encode(mel))[0] for model in models]
+
+
+@pytest.mark.parametrize("kernels", cpu.supported_paths())
+def test_the_full_window_matches_ctranslate2(kernels, stock_rows):
+    """Rounding activations to int8 is the whole difference, so CTranslate2's own sets the scale."""
+    floats, int8 = stock_rows
+    audio = slice(len(clip("timer")) // 320)
+    with engine(kernels).working():
+        ours = engine(kernels).encode(clip("timer"), fold=False).rows
+    assert difference(ours, floats) < 0.15
+    theirs = difference(int8[audio], floats[audio])  # from 0.03 to 0.06, by the CPU
+    assert difference(ours[audio], floats[audio]) < min(0.06, 2 * theirs)
+
+
+def test_auto_leaves_long_audio_to_ctranslate2_on_the_portable_path():
+    auto = engine("portable", name="auto")
+    assert len(auto.encode(clip("timer"), fold=True).rows) < 300
+    long = np.resize(clip("timer"), 20 * 16_000)
+    stock = StockWhisper(model_folder("tiny"), tokenizer(), 2)
+    np.testing.assert_array_equal(
+        auto.encode(long, fold=True).rows, np.array(stock.encode(long))[0]
+    )
+
+
+def test_folded_rows_are_close_to_the_full_windows():
+    full = engine().encode(clip("music"), fold=False).rows
+    folded = engine().encode(clip("music"), fold=True).rows
+    assert len(folded) == len(clip("music")) // 320 + folding.MARGIN
+    assert difference(folded, full[: len(folded)]) < 0.15
+
+
+def test_the_result_depends_on_neither_the_threads_nor_the_last_clip():
+    alone = engine(threads=1).encode(clip("kitchen"), fold=True).rows
+    with engine().working():
+        engine().encode(np.resize(clip("timer"), 480_000), fold=True)
+        np.testing.assert_array_equal(engine().encode(clip("kitchen"), fold=True).rows, alone)
+
+
+def test_encoded_and_stored_keys_always_stand_for_the_whole_window():
+    for audio_rows in range(1501):
+        rows = folding.rows_to_encode(audio_rows)
+        bias = folding.padding_bias(rows)
+        assert rows >= audio_rows
+        assert rows + np.exp(bias[bias != MASKED]).sum() == pytest.approx(1500)
+    assert folding.rows_to_encode(1450) == 1500
+
+
+def test_each_kernel_path_records_its_own_padding():
+    for path in cpu.supported_paths():
+        engine(path)
+        assert list(cache_folder().glob(f"packed/*-padding-{path}-[0-9]"))
