@@ -4,17 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.results import Intent, Segment, Stats, Transcript
+from edge_spec.results import Alternative, Intent, Segment, Stats, Transcript
 
 if TYPE_CHECKING:
     from edge_spec.compat.whisper_model import WhisperModel
+    from edge_spec.grammar.grammar import Grammar
     from edge_spec.intents import IntentMatcher
     from edge_spec.recognizer import Recognizer
     from edge_spec.stream.listener import Heard, Listener
     from edge_spec.stream.microphone import Microphone
 
 __all__ = [
+    "Alternative",
     "EdgeSpecError",
+    "Grammar",
     "Heard",
     "Intent",
     "IntentMatcher",
@@ -29,6 +32,7 @@ __all__ = [
 
 # Loaded on first use, so that `--help` and the builder do not pay for the runtime.
 _MODULE_OF = {
+    "Grammar": "edge_spec.grammar.grammar",
     "Heard": "edge_spec.stream.listener",
     "IntentMatcher": "edge_spec.intents",
     "Listener": "edge_spec.stream.listener",

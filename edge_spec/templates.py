@@ -1,10 +1,12 @@
 """Sentence templates in hassil syntax, from `intents:` files or Home Assistant's folder layout."""
 
+import copy
+import os
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import hassil
 import yaml
@@ -13,60 +15,109 @@ from hassil.parser import ParseError
 from hassil.util import is_template, merge_dict
 
 from edge_spec.errors import EdgeSpecError
+from edge_spec.text.languages import closest, family, normal_tag
 
+Source = str | os.PathLike[str] | Mapping[str, Any]
+HOME_ASSISTANT = "home-assistant"
+HOME_LISTS = ("name", "area", "floor")
 SUFFIXES = (".yaml", ".yml")
 MAX_TEMPLATE_CHARACTERS = 10_000
 _MAX_YAML_NODES = 2_000_000
 _KEYS = ("intents", "lists", "expansion_rules", "skip_words", "settings")
 _LAYOUT_FOLDERS = ("sentences", "custom_sentences", "lists", "rules")
+# For `name_domains: default`, where no intents.yaml says what that is.
+_DEFAULT_DOMAINS = ["light", "switch", "fan", "media_player", "input_boolean", "climate"]
 # What hassil raises when a document has the wrong shape.
-_MALFORMED = (AssertionError, AttributeError, KeyError, TypeError, ValueError)
+_MALFORMED = (AssertionError, AttributeError, KeyError, TypeError, ValueError, OverflowError)
 
 
 class _Loader(yaml.SafeLoader):
-    """Reads on, off, yes and no as words: they are common list values, and "no" is Norwegian."""
+    """Keys and names are the text that was typed: "no" is Norwegian, and 007 is not 7."""
 
     def construct_boolean(self, node: yaml.ScalarNode) -> bool | str:
         word = node.value.lower()
         return word == "true" if word in ("true", "false") else node.value
 
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
+                continue
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is repeated", key.start_mark)
+            seen.add(key.value)
+            listed = key.value == "values" and isinstance(value, yaml.SequenceNode)
+            for text in (key, *(value.value if listed else [value] if key.value == "in" else [])):
+                if isinstance(text, yaml.ScalarNode) and text.value:
+                    text.tag = "tag:yaml.org,2002:str"
+        return node
+
 
 _Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_boolean)
 
 
-def load_intents(paths: Sequence[Path], language: str | None) -> hassil.Intents:
-    """The templates, rules and lists of `language` in these files and folders, merged."""
-    return hassil.Intents.from_dict(load_document(paths, language))
+class _Part(NamedTuple):
+    file: Path  # for a dict, a name that errors can use
+    tag: str | None
+    document: Mapping[str, Any]
 
 
 def load_document(
-    paths: Sequence[Path], language: str | None, encoding: str = "utf-8"
+    sources: Sequence[Source],
+    language: str | None,
+    encoding: str = "utf-8",
+    skip_foreign: bool = False,
 ) -> dict[str, Any]:
-    """What `load_intents` gives to hassil. Its language is "" if nothing names one."""
-    documents = [(file, _read(file, encoding)) for path in paths for file in _files(Path(path))]
-    tags = {file: _language_of(file, document) for file, document in documents}
-    found = sorted({_family(tag) for tag in tags.values() if tag})
+    """The templates, rules and lists of one language, merged in order, as hassil takes them.
+
+    Its language is "" if nothing names one. `skip_foreign` allows that no source is in `language`.
+    """
+    read = [
+        None if each == HOME_ASSISTANT else _parts(each, language, encoding) for each in sources
+    ]
+    tags = {part.tag for parts in read for part in parts or () if part.tag}
+    found = sorted(set(map(family, tags)))
     if language is None and len(found) > 1:
         raise EdgeSpecError(
             f"The templates are in several languages ({', '.join(found)}). Give --language."
         )
-    if language and found and _family(language) not in found:
+    if language and tags and not closest(language, tags) and not skip_foreign:
         raise EdgeSpecError(
             f"The templates are in {', '.join(found)}, not '{language}'. Correct --language."
         )
-    chosen = _family(language or "".join(found))
-    merged: dict[str, Any] = {"language": chosen, "intents": {}}
-    for file, document in documents:
-        if _family(tags[file] or chosen) != chosen:
+    wanted = language or min(tags, key=lambda tag: (len(tag), tag), default="")
+    # Each source gives one regional variant: de-CH has other words than de, not more of them.
+    best = closest(wanted, tags)
+    merged: dict[str, Any] = {"language": wanted, "intents": {}}
+    for parts in read:
+        if parts is None:
+            merged["language"] = wanted or "en"
+            merge_dict(merged, _home_assistant(merged["language"]))
             continue
-        try:
-            merge_dict(merged, _checked(file, document))
-        except _MALFORMED as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise EdgeSpecError(
-                f"{file} is not laid out as hassil expects ({cause}). Correct the file."
-            ) from error
+        chosen = closest(wanted, {part.tag for part in parts if part.tag})
+        if chosen and "-" in normal_tag(chosen) and normal_tag(chosen) != normal_tag(best):
+            chosen = None
+        for file, tag, document in parts:
+            try:
+                merge_dict(merged, _checked(file, document) if tag in (None, chosen) else {})
+            except _MALFORMED as error:
+                cause = f"{error} is missing" if isinstance(error, KeyError) else error
+                raise EdgeSpecError(
+                    f"{file} is not laid out as hassil expects ({cause}). Correct it."
+                ) from error
     return merged
+
+
+def for_hassil(document: Mapping[str, Any]) -> hassil.Intents:
+    """hassil knows no codes, so to it they are wildcards."""
+
+    def known(scope: Mapping[str, Any]) -> dict[str, Any]:
+        lists = scope.get("lists", {}).items()
+        return {**scope, "lists": {name: {"wildcard": "code" in b, **b} for name, b in lists}}
+
+    intents = document.get("intents", {}).items()
+    blocks = {name: {"data": list(map(known, intent["data"]))} for name, intent in intents}
+    return hassil.Intents.from_dict({"language": "", **known(document), "intents": blocks})
 
 
 def name_lists(document: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -74,7 +125,7 @@ def name_lists(document: Mapping[str, Any]) -> dict[str, list[str]]:
     lists = {}
     for name, body in document.get("lists", {}).items():
         values = body.get("values", [])
-        if name in ("name", "area", "floor"):
+        if name in HOME_LISTS:
             values = [value["in"] if isinstance(value, dict) else value for value in values]
             values = [value for value in values if not is_template(value)]
         if values and all(isinstance(value, str) and not is_template(value) for value in values):
@@ -82,12 +133,53 @@ def name_lists(document: Mapping[str, Any]) -> dict[str, list[str]]:
     return lists
 
 
-def _files(path: Path) -> list[Path]:
+def _home_assistant(language: str) -> dict[str, Any]:
+    import home_assistant_intents as package
+
+    tag = closest(language, package.get_languages())
+    if tag is None:
+        raise EdgeSpecError(
+            f"Home Assistant has no templates in '{language}'. "
+            f"It has: {', '.join(package.get_languages())}."
+        )
+    document: Any = package.get_intents(tag)
+    for block in _blocks(document):
+        block["built_in"] = True
+        if domains := block.get("requires_context", {}).get("domain"):
+            block["name_domains"] = domains
+    return {key: document[key] for key in _KEYS if document.get(key)}
+
+
+def _parts(source: Source, language: str | None, encoding: str) -> list[_Part]:
+    if isinstance(source, Mapping):
+        name = Path("The dict of templates")
+        _check_document(name, source)
+        return [_Part(name, _language_of(name, source), copy.deepcopy(dict(source)))]
+    if not isinstance(source, str | os.PathLike):
+        raise EdgeSpecError(f"Templates come from a file, a folder or a dict, not {source!r:.60}.")
+    path, parts = Path(source).expanduser(), []
+    schema_file = path / "intents.yaml"
+    is_checkout = schema_file.is_file() and (path / "sentences").is_dir()
+    schema = _read(schema_file, encoding) if is_checkout else {}
+    for file in _files(path, is_checkout and "intents" not in schema):
+        tag = _folder_language(file, 1) or _folder_language(file, 2)
+        if language and tag and file != path and not closest(language, [tag]):
+            parts.append(_Part(file, tag, {}))  # a checkout has sixty languages
+            continue
+        document = _read(file, encoding)
+        _check_document(file, document)
+        _resolve_domains(file, document, schema)
+        parts.append(_Part(file, _language_of(file, document), document))
+    return parts
+
+
+def _files(path: Path, is_checkout: bool) -> list[Path]:
     if not path.is_dir():
         return [path]
     files = sorted(
         file
-        for file in path.rglob("*")
+        for folder in ([path / name for name in _LAYOUT_FOLDERS] if is_checkout else [path])
+        for file in folder.rglob("*")
         if file.suffix.lower() in SUFFIXES
         and not any(part.startswith(".") for part in file.relative_to(path).parts)
     )
@@ -96,10 +188,21 @@ def _files(path: Path) -> list[Path]:
     return files
 
 
-def _read(file: Path, encoding: str) -> dict[str, Any]:
+def _resolve_domains(file: Path, document: Mapping[str, Any], schema: Any) -> None:
+    """A word in `name_domains` names a group in the checkout's intents.yaml."""
+    groups = schema
+    for key in (file.parent.name, "slot_combinations", file.stem, "name_domain_groups"):
+        groups = (groups.get(key) if isinstance(groups, dict) else None) or {}
+    for block in document["data"] if isinstance(document.get("data"), list) else ():
+        if isinstance(block, dict) and isinstance(name := block.get("name_domains"), str):
+            unlisted = _DEFAULT_DOMAINS if name == "default" else [name]
+            block["name_domains"] = groups.get(name, unlisted)
+
+
+def _read(file: Path, encoding: str) -> Any:
     try:
         text = unicodedata.normalize("NFC", file.read_text(encoding))
-        document = yaml.load(text, _Loader) or {}
+        return yaml.load(text, _Loader) or {}
     except OSError as error:
         raise EdgeSpecError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:
@@ -109,14 +212,16 @@ def _read(file: Path, encoding: str) -> dict[str, Any]:
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise EdgeSpecError(f"{file} is not valid YAML ({cause}). Correct the file.") from error
-    if not isinstance(document, dict) or (
+
+
+def _check_document(file: Path, document: object) -> None:
+    if not isinstance(document, Mapping) or (
         document and not document.keys() & {*_KEYS, "data", "language"}
     ):
         raise EdgeSpecError(
             f"{file} holds no templates. It needs 'intents:', 'lists:' or 'expansion_rules:'."
         )
     _refuse_endless_aliases(file, document)
-    return document
 
 
 def _refuse_endless_aliases(file: Path, document: object) -> None:
@@ -131,16 +236,19 @@ def _refuse_endless_aliases(file: Path, document: object) -> None:
             raise EdgeSpecError(f"{file} holds over {_MAX_YAML_NODES:,} values. Shorten it.")
 
 
-def _family(tag: str) -> str:
-    return re.split("[-_]", tag.strip().lower())[0]
-
-
 def _language_of(file: Path, document: Mapping[str, Any]) -> str | None:
     if document.get("language"):
         return str(document["language"])
-    folder = (file.absolute().parent if "data" in document else file.absolute()).parent
-    is_tag = re.fullmatch(r"[a-z]{2,3}([-_]\w+)?", folder.name)
-    return folder.name if is_tag and folder.parent.name in _LAYOUT_FOLDERS else None
+    return _folder_language(file, 2 if "data" in document else 1)
+
+
+def _folder_language(file: Path, levels: int) -> str | None:
+    *_, layout, tag = "", "", *file.absolute().parts[:-levels]
+    return tag if layout in _LAYOUT_FOLDERS and re.fullmatch(r"[a-z]{2,3}([-_]\w+)?", tag) else None
+
+
+def _blocks(document: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [block for intent in document.get("intents", {}).values() for block in intent["data"]]
 
 
 def _checked(file: Path, document: Mapping[str, Any]) -> dict[str, Any]:
@@ -148,20 +256,30 @@ def _checked(file: Path, document: Mapping[str, Any]) -> dict[str, Any]:
     result = {key: document[key] for key in _KEYS if document.get(key)}
     if "data" in document:  # sentences/LANGUAGE/INTENT/*.yaml
         result["intents"] = {file.absolute().parent.name: {"data": document["data"]}}
-    blocks = [block for intent in result.get("intents", {}).values() for block in intent["data"]]
-    for scope in (result, *blocks):
-        for body in scope.get("lists", {}).values():
+    for scope in (result, *_blocks(result)):
+        for key in ("slots", "requires_context", "excludes_context"):
+            if not isinstance(scope.get(key) or {}, dict):
+                raise TypeError(f"'{key}' must hold keys and values")
+        if not isinstance(scope.get("skip_words", []), list):
+            raise TypeError("'skip_words' must be a list")
+        for name, body in scope.get("lists", {}).items():
             if "values" in body:
+                if not isinstance(body["values"] or [], list | tuple):
+                    raise TypeError(f"the values of '{name}' must be a list, such as [Bed Light]")
                 body["values"] = [_as_text(v) for v in body["values"] or [] if v is not None]
         for template in _templates(scope):
             _parse(file, template)
-    hassil.Intents.from_dict({"language": "", "intents": {}, **result})
+    for_hassil(result)
     return result
 
 
 def _as_text(value: object) -> object:
-    """YAML reads room 101 as a number, and hassil wants text."""
-    return {**value, "in": str(value["in"])} if isinstance(value, dict) else str(value)
+    """hassil wants room 101 as text."""
+    if not isinstance(value, dict):
+        return str(value)
+    if not isinstance(value.get("context") or {}, dict):
+        raise TypeError("'context' must hold keys and values")
+    return {**value, "in": str(value["in"])}
 
 
 def _templates(scope: Mapping[str, Any]) -> Iterator[str]:

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import hassil
 from hassil import expression as parts
 from hassil.intents import RangeFractionType, RangeSlotList, SlotList, TextSlotList
 
 from edge_spec.errors import EdgeSpecError
+from edge_spec.templates import HOME_LISTS, for_hassil
 from tokenmap_builder.corpus import MAX_SENTENCE_CHARACTERS, Row, clean
 from tokenmap_builder.units import WILDCARD
 
@@ -36,11 +36,12 @@ class _Run:
 
 
 _Node = str | _Choice | _Run
+_NEVER = _Choice([], ranked=False)  # an empty list switches off what needs it
 
 
 def sample_templates(document: Mapping[str, Any], names: Mapping[str, list[str]]) -> Iterator[Row]:
     """`names` are lists from elsewhere, such as the map being updated."""
-    intents = hassil.Intents.from_dict(dict(document))
+    intents = for_hassil(document)
     lists = {name: TextSlotList.from_strings(values) for name, values in names.items()}
     shared = _Compiler(intents.expansion_rules, {**lists, **intents.slot_lists})
     compiled: list[list[tuple[str, _Node, float]]] = []
@@ -51,10 +52,15 @@ def sample_templates(document: Mapping[str, Any], names: Mapping[str, list[str]]
         ):
             weight = _SAMPLE_WEIGHT * (_USUAL_PHRASING if written.get("speech_to_phrase") else 1)
             compiler = shared.within(block.expansion_rules, block.slot_lists)
-            compiled[-1] += [(s.text or "", compiler.template(s), weight) for s in block.sentences]
+            nodes = ((each.text or "", compiler.template(each)) for each in block.sentences)
+            compiled[-1] += [(text, node, weight) for text, node in nodes if node is not _NEVER]
+    # A home may have no floors, or no areas, but templates without any of its names are a mistake.
+    if any(f"{{{name}}}" in shared.found for name in HOME_LISTS):
+        for name in HOME_LISTS:
+            shared.missing.pop(f"{{{name}}}", None)
     if shared.missing:
         raise EdgeSpecError(
-            f"The templates use lists that are missing or empty: {', '.join(shared.missing)}. "
+            f"The templates use lists that are missing: {', '.join(shared.missing)}. "
             "Add a YAML file that has them under 'lists:'."
         )
     for templates in filter(None, compiled):
@@ -75,6 +81,7 @@ class _Compiler:
         self._done: dict[str, _Node] = {}
         self._text = ""
         self.missing: dict[str, None] = {}
+        self.found: set[str] = set()
 
     def within(
         self, rules: Mapping[str, parts.Sentence], lists: Mapping[str, SlotList]
@@ -82,7 +89,7 @@ class _Compiler:
         if not rules and not lists:
             return self
         local = _Compiler({**self._rules, **rules}, {**self._lists, **lists})
-        local.missing = self.missing
+        local.missing, local.found = self.missing, self.found
         return local
 
     def template(self, sentence: parts.Sentence) -> _Node:
@@ -97,8 +104,9 @@ class _Compiler:
         if isinstance(part, parts.Group):
             items = [self._node(item, depth + 1) for item in part.items]
             if isinstance(part, parts.Alternative):
-                return _Choice(items, ranked=len(items) > 2 or not _is_aside(part))
-            return _Run(items, isinstance(part, parts.Permutation))
+                items = [item for item in items if item is not _NEVER]
+                return _Choice(items, len(items) > 2 or not _is_aside(part)) if items else _NEVER
+            return _NEVER if _NEVER in items else _Run(items, isinstance(part, parts.Permutation))
         if isinstance(part, parts.RuleReference):
             key = f"<{part.rule_name}>"
             if part.rule_name not in self._rules:
@@ -120,9 +128,10 @@ class _Compiler:
             values = RangeSlotList(None, *inline)
         if isinstance(values, RangeSlotList):
             return _Choice(_numbers(values), ranked=False)
-        if values is None or isinstance(values, TextSlotList) and not values.values:
+        if values is None:
             self.missing[f"{{{reference.list_name}}}"] = None
-            return ""
+            return _NEVER
+        self.found.add(f"{{{reference.list_name}}}")
         if not isinstance(values, TextSlotList):
             return f" {WILDCARD} "
         options = [
@@ -134,7 +143,8 @@ class _Compiler:
             else self._node(value.text_in, depth)
             for value in values.values
         ]
-        return _Choice(options, ranked=False)
+        options = [option for option in options if option is not _NEVER]
+        return _Choice(options, ranked=False) if options else _NEVER
 
 
 def _is_aside(part: parts.Alternative) -> bool:

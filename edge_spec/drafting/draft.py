@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 ROOT = -1
+MOST_NODES = 64
 
 
 class Draft(NamedTuple):
@@ -34,3 +35,13 @@ class Limits(NamedTuple):
 class Drafter(Protocol):
     def propose(self, text: Sequence[int], limits: Limits) -> Draft:
         """Guess what follows `text`: the ids so far, without Whisper's opening tokens."""
+
+
+def merged(first: Draft, second: Draft) -> Draft:
+    nodes = {edge: i for i, edge in enumerate(zip(first.parents, first.tokens, strict=True))}
+    moved = {ROOT: ROOT}
+    for node, (parent, token) in enumerate(zip(second.parents, second.tokens, strict=True)):
+        if len(nodes) == MOST_NODES:
+            break
+        moved[node] = nodes.setdefault((moved[parent], token), len(nodes))
+    return Draft(tuple(token for _, token in nodes), tuple(parent for parent, _ in nodes))

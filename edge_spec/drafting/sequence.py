@@ -4,10 +4,9 @@ import heapq
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from edge_spec.drafting.draft import ROOT, Draft, Drafter, Limits
+from edge_spec.drafting.draft import MOST_NODES, ROOT, Draft, Drafter, Limits, merged
 from edge_spec.drafting.habits import EDGE, Habits, Step
 
-MOST_NODES = 64
 # A branch saves a pass only if it holds to its end, so it must pay for the rows that are still to
 # come. Those further off than this are not counted: another slip would cost that pass anyway.
 _HORIZON = 5
@@ -53,7 +52,7 @@ class SequenceDrafter:
         draft = self._tree(limits.row_cost, limits.depth if astray else MOST_NODES)
         if self._fallback is None or (draft.tokens and not astray):
             return draft
-        return _merged(draft, self._fallback.propose(text, limits))
+        return merged(draft, self._fallback.propose(text, limits))
 
     def _steps(self, last: int, place: int) -> Sequence[Step]:
         if place >= len(self._guess):
@@ -110,13 +109,3 @@ class SequenceDrafter:
             if level < depth:
                 offer(len(tokens) - 1, token, level + 1, places)
         return Draft(tuple(tokens), tuple(parents))
-
-
-def _merged(first: Draft, second: Draft) -> Draft:
-    nodes = {edge: i for i, edge in enumerate(zip(first.parents, first.tokens, strict=True))}
-    moved = {ROOT: ROOT}
-    for node, (parent, token) in enumerate(zip(second.parents, second.tokens, strict=True)):
-        if len(nodes) == MOST_NODES:
-            break
-        moved[node] = nodes.setdefault((moved[parent], token), len(nodes))
-    return Draft(tuple(token for _, token in nodes), tuple(parent for parent, _ in nodes))

@@ -11,6 +11,7 @@ import tokenizers
 from edge_spec.checkpoints import hub
 from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import cache_folder
+from edge_spec.text.languages import family
 
 _ENGLISH_ONLY_END = 50256
 
@@ -58,7 +59,7 @@ class Tokenizer:
 
     def language_code(self, language: str) -> str:
         """Whisper's code for a language tag such as "en", "EN" or "en-US"."""
-        code = re.split("[-_]", str(language).strip().lower())[0]
+        code = family(language)
         if code in self.languages:
             return code
         if not self.multilingual:

@@ -1,7 +1,7 @@
 import pytest
 from map_tools import best_guess, build, drafter_of, model, next_pieces, tokenmap, write
 
-from edge_spec.templates import load_intents
+from edge_spec.templates import load_document
 
 NAMES = "lists: {name: {values: [Reading Lamp, EcoBee, Mr. Coffee]}}"
 
@@ -31,8 +31,18 @@ def test_the_folder_layout_gives_the_same_map_as_an_intents_file(tmp_path):
     assert tokenmap("build", *paths, "-o", tmp_path / "a", *model()) == 0
     single = build(tmp_path, intents("<dim> the {name}", more=f"{rules}\n{NAMES}"), name="b.yaml")
     assert (tmp_path / "a").read_bytes() == single.read_bytes()
-    assert load_intents(paths, "de").intents["Do"].data[0].sentence_texts == ["dimme {name}"]
+    assert load_document(paths, "de")["intents"]["Do"]["data"][0]["sentences"] == ["dimme {name}"]
     assert "dim the Mr. Coffee" in drafter_of(single).sentences()
+
+
+@pytest.mark.parametrize("floors", ["", ", floor: {values: []}"])
+def test_a_home_needs_no_floors(tmp_path, floors):
+    lists = f"lists: {{area: {{values: [attic]}}{floors}}}"
+    text = intents("light the ({area}|{floor})", "heat the {floor}", more=lists)
+    assert list(drafter_of(build(tmp_path, text, name="a.yaml")).sentences()) == [
+        "light the attic",
+        "attic",
+    ]
 
 
 def test_a_new_name_needs_one_line(tmp_path):

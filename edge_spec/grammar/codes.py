@@ -1,0 +1,168 @@
+"""The reader of a code that fits a pattern, such as `[A-Z]{2}-\\d{4}`, however it is said."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from string import ascii_letters, digits, punctuation
+from typing import NamedTuple
+
+from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.readers import Cursor, Entry, Move, Reader
+from edge_spec.text.spoken import Speech
+from edge_spec.text.symbols import GAP, NUMBER
+
+MOST_POSITIONS = 256  # characters in a pattern, with its repeats written out
+_MOST_NESTING = 16
+_CHARACTERS = ascii_letters[::-1] + digits + punctuation + " "  # capitals first
+_ITEM = re.compile(r"\[(?:\\.|[^]\\])+]|\\[dw\W]|[^\\\[\]{}()|?*+.^$]")
+_REPEAT = re.compile(r"\?|\{(\d{0,4})(,?)(\d{0,4})}")
+_END = -1
+_LONE = "\0"  # owed after a gap: a lower-case letter that is a word by itself
+
+
+class _Position(NamedTuple):
+    characters: str  # "" for a fork, which reads nothing
+    following: tuple[int, ...]
+
+
+_Part = str | list[list["_Part"]]  # a set of characters, or alternatives of sequences
+
+
+class Code(Reader):
+    """A cursor is the code so far, its position in the pattern, and the symbols still owed.
+
+    A letter must be a capital, stand alone or have its NATO name, so a word is never a code.
+    """
+
+    def __init__(self, pattern: object, speech: Speech) -> None:
+        self._pattern, self._speech = str(pattern), speech
+        self._positions: list[_Position] = []
+        parts, end = self._alternatives(self._pattern.removeprefix("^").removesuffix("$"), 0, 0)
+        if end < len(self._pattern.removeprefix("^").removesuffix("$")):
+            raise self._refusal("has a ')' too many")
+        self.start = "", self._link(parts, _END), ""
+        self._next = lru_cache(None)(self._following)
+        self._words = lru_cache(None)(self._said)
+
+    def moves(self, cursor: Cursor) -> Iterator[Move]:
+        code, position, owed = cursor
+        if owed == _LONE:
+            for word, written, after in self._words(position):
+                if word.isupper():
+                    yield word.lower(), (code + written, after, GAP)
+        elif owed:
+            yield owed[0], (code, position, owed[1:])
+        elif words := self._words(position):
+            yield GAP, (code, position, _LONE)
+            for word, written, after in words:
+                if not word.isdigit() or code[-1:].isdigit():
+                    yield word[0], (code + written, after, word[1:])
+            for dash in self._speech.dashes if code else ():
+                yield dash[0], (code, position, dash[1:])
+
+    def entries(self, cursor: Cursor) -> Sequence[Entry]:
+        code, position, owed = cursor
+        ends = self._next(position).get("") if code and not owed else None
+        return [Entry(code + ends[0][0], code + ends[0][0])] if ends else ()
+
+    def example(self, choice: float) -> str:
+        code, position = "", self.start[1]
+        while (steps := self._next(position)).keys() - {""}:
+            written, position = steps[max(steps)][0]
+            code += written
+        return code.upper()
+
+    def _following(self, position: int) -> dict[str, list[tuple[str, int]]]:
+        """By each letter or digit that may come next, and "" for the end: how the pattern writes
+        it, with the punctuation before it, and the position after it."""
+        steps: dict[str, dict[int, str]] = {}
+        waiting, seen = [(position, "")], {position}
+        for position, marks in waiting:
+            if position == _END:
+                steps[""] = {_END: marks}
+                continue
+            characters, following = self._positions[position]
+            for character in filter(str.isalnum, characters):
+                steps.setdefault(character.lower(), {}).setdefault(following[0], marks + character)
+            if not characters.isalnum():
+                mark = next((each for each in characters if not each.isalnum()), "")
+                waiting += [(after, marks + mark) for after in following if after not in seen]
+                seen.update(following)
+        return {said: [(w, after) for after, w in ways.items()] for said, ways in steps.items()}
+
+    def _said(self, position: int) -> list[tuple[str, str, int]]:
+        """Each word that may come next, what it adds to the code, and the position after it."""
+        said = []
+        for first in filter(None, self._next(position)):
+            words = [(first.upper(), first), *self._speech.code_words[first]]
+            if first.isdigit():
+                words.append((NUMBER + first, first))
+            if first == "0" and "o" not in self._next(position):
+                words.append(("O", first))
+            for word, characters in words:
+                ways = [("", position)]
+                for each in characters:
+                    ways = [(w + x, b) for w, a in ways for x, b in self._next(a).get(each, ())]
+                said += [(word, written, after) for written, after in dict.fromkeys(ways)]
+        return said
+
+    def _alternatives(self, text: str, index: int, depth: int) -> tuple[_Part, int]:
+        if depth > _MOST_NESTING:
+            raise self._refusal(f"nests over {_MOST_NESTING} deep")
+        options: list[list[_Part]] = [[]]
+        while index < len(text) and text[index] != ")":
+            if text[index] == "|":
+                options.append([])
+                index += 1
+                continue
+            part, index = self._item(text, index, depth)
+            least = most = 1
+            if repeat := _REPEAT.match(text, index):
+                if repeat[0] != "?" and not (repeat[3] or (repeat[1] and not repeat[2])):
+                    raise self._refusal("has a repeat with no upper bound")
+                least, index = int(repeat[1] or 0), repeat.end()
+                most = int(repeat[3] or repeat[1] or 1)
+            if not least <= most <= MOST_POSITIONS:
+                raise self._refusal(f"has a repeat that is empty or over {MOST_POSITIONS}")
+            optional: list[_Part] = []
+            for _ in range(most - least):  # nested, so that a code has one way through
+                optional = [[[], [part, *optional]]]
+            options[-1] += [part] * least + optional
+        return options, index
+
+    def _item(self, text: str, index: int, depth: int) -> tuple[_Part, int]:
+        if text[index] == "(":
+            inside = index + (3 if text.startswith("(?:", index) else 1)
+            part, index = self._alternatives(text, inside, depth + 1)
+            if index == len(text):
+                raise self._refusal("lacks a ')'")
+            return part, index + 1
+        item = _ITEM.match(text, index)
+        try:
+            characters = "".join(re.findall(item[0], _CHARACTERS)) if item else ""
+        except re.error:
+            characters = ""
+        if not item or not characters:
+            raise self._refusal(f"cannot be read from '{text[index : index + 8]}' on")
+        return characters, item.end()
+
+    def _link(self, part: _Part, after: int) -> int:
+        """Thompson's construction, from the end backwards."""
+        if len(self._positions) > 4 * MOST_POSITIONS:
+            raise self._refusal(f"stands for over {MOST_POSITIONS} characters")
+        if isinstance(part, str):
+            self._positions.append(_Position(part, (after,)))
+            return len(self._positions) - 1
+        starts = []
+        for sequence in part:
+            starts.append(after)
+            for item in reversed(sequence):
+                starts[-1] = self._link(item, starts[-1])
+        self._positions.append(_Position("", tuple(starts)))
+        return len(self._positions) - 1
+
+    def _refusal(self, cause: str) -> EdgeSpecError:
+        return EdgeSpecError(
+            f"The code pattern '{self._pattern[:80]}' {cause}. Write it with classes, ASCII "
+            "literals, groups, '|' and bounded repeats, such as [A-Z]{2}-[0-9]{3,5}."
+        )

@@ -1,0 +1,191 @@
+"""From hassil's syntax to expressions, with every rule and list filled in.
+
+hassil's own parser would take most of the second in which Home Assistant's templates must load.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.context import Conditions
+from edge_spec.grammar.expressions import (
+    EMPTY,
+    NEVER,
+    SPACE,
+    Blank,
+    Choice,
+    Expression,
+    Permutation,
+    Series,
+    Shared,
+    Term,
+    Value,
+)
+from edge_spec.grammar.lexicon import Lexicon
+from edge_spec.grammar.lists import SlotList
+from edge_spec.grammar.readers import Entry, Reader
+from edge_spec.text.spoken import Speech
+
+MOST_NESTING = 50  # of brackets, rules and lists in one another
+MOST_PERMUTED = 24
+_TOKEN = re.compile(r"[][()|;]|\{[^}]*}|<[^>]*>|(?:\\.|[^][()|;{<])+|.", re.DOTALL)
+_INLINE_RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)(?:,(\d+))?")
+_CLOSING = {"(": ")", "[": "]", "": ""}
+
+
+@dataclass(frozen=True, eq=False)
+class Sentence:
+    intent: str
+    template: str
+    expression: Expression
+    slots: Mapping[str, Any]  # the fixed ones
+    conditions: Conditions
+    lists: frozenset[str]  # the names that it uses
+    undefined: frozenset[str]  # "{list}" and "<rule>"
+    lacking: frozenset[str]  # context that it requires and none of its lists has
+    built_in: bool
+
+
+@dataclass
+class Compiler:
+    """For one set of rules and lists. `words` is shared by a grammar and those made from it."""
+
+    speech: Speech
+    rules: Mapping[str, str]
+    lists: Mapping[str, SlotList]
+    words: dict[str, Expression]
+    shared: Shared = field(default_factory=Shared)
+    readers: dict[Reader, None] = field(default_factory=dict)  # of slots
+    references: dict[object, tuple[Expression, set[str]]] = field(default_factory=dict)
+    ranges: dict[str, SlotList] = field(default_factory=dict)
+
+    def block(self, intent: str, block: Mapping[str, Any]) -> list[Sentence]:
+        scope = _Scope(self, block)
+        slots = dict(block.get("slots") or {})
+        if "inferred_domain" in block:  # only this tells "the kitchen fans" from its lights
+            slots.setdefault("domain", block["inferred_domain"])
+        return [scope.sentence(intent, text, slots) for text in block.get("sentences", ())]
+
+    def text(self, text: str) -> Expression:
+        if text not in self.words:
+            parts: list[Expression] = [SPACE] if text[0].isspace() else []
+            for phrase in self.speech.phrases(re.sub(r"\\(.)", r"\1", text)):
+                if phrase not in self.words:
+                    said = self.speech.alphabet.key(phrase)
+                    reader = Lexicon([(phrase, Entry(phrase))], self.speech)
+                    self.words[phrase] = Term(reader, None) if said else Blank(phrase)
+                parts += [self.words[phrase], SPACE]
+            ends = len(parts) - (not text[-1].isspace())
+            self.words[text] = self.shared.group(Series, parts[:ends])
+        return self.words[text]
+
+
+class _Scope:
+    """One block, which may have rules, lists and conditions of its own."""
+
+    def __init__(self, compiler: Compiler, block: Mapping[str, Any]) -> None:
+        self._compiler, self._shared = compiler, compiler.shared
+        self._conditions, self._built_in = Conditions(block), "built_in" in block
+        rules, lists = block.get("expansion_rules") or {}, block.get("lists") or {}
+        own = {name: SlotList.defined(body, compiler.speech) for name, body in lists.items()}
+        self._rules = {**compiler.rules, **rules} if rules else compiler.rules
+        self._lists = {**compiler.lists, **own} if own else compiler.lists
+        self._references = {} if rules or lists else compiler.references
+        self._open: list[str] = []
+        self._used: set[str] = set()
+
+    def sentence(self, intent: str, template: str, slots: Mapping[str, Any]) -> Sentence:
+        self._used = set()
+        expression = self._template(template)
+        lists = frozenset(used[1:-1] for used in self._used if used[0] == "{")
+        undefined = {used for used in self._used if used[0] == "<"}
+        undefined |= {f"{{{name}}}" for name in lists - self._lists.keys()}
+        brought = (self._lists[name].context_keys for name in lists & self._lists.keys())
+        lacking = frozenset(self._conditions.needed.difference(*brought))
+        return Sentence(
+            intent,
+            template,
+            NEVER if lacking else expression,
+            slots,
+            self._conditions,
+            lists,
+            frozenset(undefined),
+            lacking if expression is not NEVER else frozenset(),
+            self._built_in,
+        )
+
+    def _template(self, template: str) -> Expression:
+        return self._group(iter(_TOKEN.findall(template)), "", template)
+
+    def _group(self, tokens: Iterator[str], opening: str, template: str) -> Expression:
+        self._open.append(opening)
+        if len(self._open) > MOST_NESTING:
+            raise _refusal(template, f"nests over {MOST_NESTING} deep. Flatten it")
+        options: list[list[Expression]] = [[]]
+        kind: type[Expression] = Choice
+        while (token := next(tokens, "")) != _CLOSING[opening]:
+            if token in ("", ")", "]", "{", "<"):
+                raise _refusal(template, "cannot be parsed. Check its brackets")
+            if token in "|;":
+                kind = Permutation if token == ";" else kind
+                options.append([])
+            elif token in "([":
+                options[-1].append(self._group(tokens, token, template))
+            elif token[0] in "{<":
+                options[-1].append(self._reference(token, template))
+            else:
+                options[-1].append(self._compiler.text(token))
+        self._open.pop()
+        if kind is Permutation and len(options) > MOST_PERMUTED:
+            raise _refusal(template, f"permutes over {MOST_PERMUTED} parts. Split it")
+        group = self._shared.group(kind, (self._shared.group(Series, each) for each in options))
+        return self._shared.group(Choice, [group, EMPTY]) if opening == "[" else group
+
+    def _reference(self, token: str, template: str) -> Expression:
+        found = self._references.get(token)
+        found = found or self._references.get((token, self._conditions.identity))
+        if found is None:
+            if token in self._open:
+                raise _refusal(template, f"makes {token} refer to itself. Write it out")
+            outer, self._used = self._used, set()
+            self._open.append(token)
+            expression = self._slot(token[1:-1]) if token[0] == "{" else self._rule(token)
+            self._open.pop()
+            found, self._used = (expression, self._used), outer
+            # Only through a list does a reference depend on the block's conditions.
+            self._references[(token, self._conditions.identity) if found[1] else token] = found
+        self._used |= found[1]
+        return found[0]
+
+    def _rule(self, token: str) -> Expression:
+        if token[1:-1] in self._rules:
+            return self._template(self._rules[token[1:-1]])
+        self._used.add(token)
+        return NEVER
+
+    def _slot(self, reference: str) -> Expression:
+        name, _, slot = reference.partition(":")
+        slot, name = slot or name, name.removeprefix("@")
+        compiler, values = self._compiler, self._lists.get(name)
+        if inline := _INLINE_RANGE.fullmatch(name):
+            body = {"range": {"from": inline[1], "to": inline[2], "step": inline[3] or 1}}
+            values = compiler.ranges.setdefault(name, SlotList.defined(body, compiler.speech))
+        else:
+            self._used.add(f"{{{name}}}")
+        if values is None:
+            return NEVER
+        options: list[Expression] = []
+        if reader := values.reader(self._conditions):
+            compiler.readers[reader] = None
+            options.append(self._shared.make(Term, reader, slot))
+        for text, entry in values.templates:
+            allowed = self._conditions.allow(entry.context or {})
+            if allowed and (inner := self._template(text)) is not NEVER:
+                options.append(Value(inner, slot, entry))
+        return self._shared.group(Choice, options)
+
+
+def _refusal(template: str, cause: str) -> EdgeSpecError:
+    return EdgeSpecError(f"The template '{template[:200]}' {cause}.")

@@ -1,0 +1,80 @@
+"""`Grammar`: the public face of this package."""
+
+import copy
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar import checks
+from edge_spec.grammar.network import Network
+from edge_spec.results import Intent
+from edge_spec.templates import Source, load_document
+
+_log = logging.getLogger(__name__)
+
+
+class Grammar:
+    """The sentences that are commands, and what each means. It never changes.
+
+    A source is a file, a folder or a dict in hassil's layout, or the word "home-assistant".
+    """
+
+    def __init__(self, *sources: Source, language: str | None = None) -> None:
+        self._network = network = Network(load_document(sources, language))
+        self._warnings = [
+            *(f"The templates use {name}, which they do not define." for name in network.undefined),
+            *checks.unreachable(network.every_sentence),
+            *checks.homonyms(network.lists),
+            *checks.overlaps(network.sentences, network.parse),
+        ]
+        _report(self._warnings)
+
+    @property
+    def language(self) -> str:
+        return self._network.language
+
+    @property
+    def intents(self) -> list[str]:
+        """The names of the intents that can be said."""
+        return list(dict.fromkeys(sentence.intent for sentence in self._network.sentences))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was logged when this grammar was made."""
+        return list(self._warnings)
+
+    def match(self, text: str) -> Intent | None:
+        """The meaning of the whole of `text`, or None."""
+        return self._network.match(text)
+
+    def with_lists(self, /, **lists: Iterable[Any]) -> "Grammar":
+        """A grammar with these values in place of those lists' own. Names are literal text.
+
+        A list holds names or dicts with "in", "out" and "context". Or it is a dict from each name
+        to its other spoken forms.
+        """
+        network = self._network.with_lists(lists)
+        return self._with(network, checks.homonyms({name: network.lists[name] for name in lists}))
+
+    def only(self, *intents: str) -> "Grammar":
+        """A grammar of these intents alone."""
+        return self._with(self._network.only(intents), ())
+
+    def _with(self, network: "Network", warnings: Iterable[str]) -> "Grammar":
+        changed = copy.copy(self)
+        changed._network, changed._warnings = network, list(warnings)
+        _report(changed._warnings)
+        return changed
+
+
+def network_of(grammar: object) -> "Network":
+    """A grammar's working parts, for the rest of this package."""
+    if not isinstance(grammar, Grammar):
+        raise EdgeSpecError(f"grammar must be a Grammar, not {grammar!r:.60}. Use Grammar(...).")
+    return grammar._network
+
+
+def _report(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        _log.warning("%s", warning)

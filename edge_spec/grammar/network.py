@@ -1,0 +1,116 @@
+"""A set of compiled sentences with their automaton: what a `Grammar` is made of."""
+
+import copy
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar import checks
+from edge_spec.grammar.automaton import Automaton, State
+from edge_spec.grammar.compiling import Compiler, Sentence
+from edge_spec.grammar.expressions import NEVER, Expression
+from edge_spec.grammar.lexicon import Lexicon
+from edge_spec.grammar.lists import SlotList
+from edge_spec.grammar.parsing import Meaning, meanings
+from edge_spec.grammar.readers import Entry
+from edge_spec.results import Intent
+from edge_spec.templates import HOME_LISTS
+from edge_spec.text.spoken import speech
+from edge_spec.text.symbols import GAP
+
+LONGEST_COMMAND = 500  # characters; wildcards make matching slow on a long text
+_TYPED_CODE = re.compile(r"\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]+\b")
+
+
+class Network:
+    def __init__(self, document: Mapping[str, Any]) -> None:
+        if not document["intents"]:
+            raise EdgeSpecError("The templates define no intent. Give a file with 'intents:'.")
+        self.language: str = document["language"] or "en"
+        self.states_language = bool(document["language"])
+        self.speech = speech(self.language)
+        self._rules = document.get("expansion_rules", {})
+        self._blocks = [
+            (str(name), block)
+            for name, intent in document["intents"].items()
+            for block in intent["data"]
+        ]
+        self._compiled: list[list[Sentence]] = [[] for _ in self._blocks]
+        self._words: dict[str, Expression] = {}
+        self._chosen = frozenset(map(str, document["intents"]))
+        skips = [(word, Entry(word)) for word in map(str, document.get("skip_words", ()))]
+        self._skips = Lexicon(skips, self.speech) if skips else None
+        # A home may have no floors.
+        bodies = {name: {"values": []} for name in HOME_LISTS} | document.get("lists", {})
+        self.lists = {name: SlotList.defined(body, self.speech) for name, body in bodies.items()}
+        self._compile(None)
+
+    @property
+    def undefined(self) -> list[str]:
+        return checks.undefined(self.every_sentence)
+
+    def with_lists(self, lists: Mapping[str, object]) -> "Network":
+        known = self.lists.keys() | {name for each in self.every_sentence for name in each.lists}
+        _refuse_unknown("list", lists, known)
+        changed = copy.copy(self)
+        changed.lists = self.lists | {
+            name: SlotList.of_names(name, values, self.speech) for name, values in lists.items()
+        }
+        changed._compile(lists)
+        return changed
+
+    def only(self, intents: Collection[str]) -> "Network":
+        if not intents:
+            raise EdgeSpecError("only() needs the name of at least one intent.")
+        _refuse_unknown("intent", intents, self._chosen)
+        changed = copy.copy(self)
+        changed._chosen = frozenset(intents)
+        changed.sentences = tuple(s for s in self.sentences if s.intent in changed._chosen)
+        return changed
+
+    def start(self) -> State | None:
+        """None if nothing can be said."""
+        return self._automaton.start(self.sentences)
+
+    def match(self, text: str) -> Intent | None:
+        if not isinstance(text, str):
+            raise EdgeSpecError(f"Only text can be matched, not {text!r:.60}.")
+        found = self.parse(text) or self.parse(_TYPED_CODE.sub(lambda m: m[0].upper(), text))
+        return found[0].intent if found else None
+
+    def parse(self, text: str) -> list[Meaning]:
+        """The best meaning, followed by any other that fits exactly as well."""
+        start, alphabet = self.start(), self.speech.alphabet
+        if start is None or len(text) > LONGEST_COMMAND:
+            return []
+        symbols = alphabet.scan(text)[0]
+        state = start.after(symbols + GAP) if symbols else None
+        if not state or not state.ends:
+            return []
+        sentences = sorted(state.ends, key=self._order.__getitem__)
+        return meanings(alphabet.read(text), sentences, self._skips)
+
+    def _compile(self, changed: Collection[str] | None) -> None:
+        """Blocks that use no changed list are kept as they are."""
+        compiler = Compiler(self.speech, self._rules, self.lists, self._words)
+        self._compiled = [
+            sentences
+            if changed is not None and all(each.lists.isdisjoint(changed) for each in sentences)
+            else compiler.block(*block)
+            for block, sentences in zip(self._blocks, self._compiled, strict=True)
+        ]
+        for reader in compiler.readers:
+            reader.prepare()
+        self.every_sentence = [sentence for block in self._compiled for sentence in block]
+        self._order = {sentence: index for index, sentence in enumerate(self.every_sentence)}
+        live = (each for each in self.every_sentence if each.expression is not NEVER)
+        self.sentences = tuple(each for each in live if each.intent in self._chosen)
+        self._automaton = Automaton(self._skips)
+
+
+def _refuse_unknown(kind: str, names: Iterable[object], known: Collection[str]) -> None:
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            choices = ", ".join(sorted(known))
+            raise EdgeSpecError(f"The grammar has no {kind} {name!r:.60}. It has: {choices:.400}.")

@@ -1,0 +1,196 @@
+"""The meaning of a text, once the automaton has named the sentences that it fits."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+from edge_spec.grammar.codes import Code
+from edge_spec.grammar.compiling import Sentence
+from edge_spec.grammar.expressions import (
+    Blank,
+    Choice,
+    Expression,
+    Permutation,
+    Series,
+    Term,
+    Value,
+)
+from edge_spec.grammar.lexicon import Lexicon
+from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Entry, Reader
+from edge_spec.results import Intent
+from edge_spec.text.symbols import GAP, Scanned, plain
+
+_MOST_WAYS = 32  # to read one stretch of text as one part
+_AROUND_WORDS = ' \t\n.,;:!?¿¡…"“”„«»。，、！？'
+
+
+class Piece(NamedTuple):
+    written: str  # as the templates spell it
+    spelled: str  # what the text would hold here, if it were spelled as they are
+    slot: str | None = None
+    entry: Entry = Entry(None)
+    reader: Reader | None = None
+
+
+class Meaning(NamedTuple):
+    intent: Intent
+    text: str  # as the templates spell it
+    pieces: tuple[Piece, ...]
+    slips: int  # how far the heard spelling is from the templates'
+    rank: tuple[int, ...]  # as hassil ranks results, lowest first
+
+    @property
+    def wildcards(self) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.reader is WILDCARD]
+
+
+Ways = dict[int, list[tuple[Piece, ...]]]  # by the symbol after their last
+
+
+def meanings(heard: Scanned, sentences: Iterable[Sentence], skips: Reader | None) -> list[Meaning]:
+    """The best meaning, followed by any other that fits the text exactly as well."""
+    parser = _Parser(heard, skips)
+    found = [meaning for sentence in sentences for meaning in parser.sentence(sentence)]
+    fewest: dict[int, int] = {}
+    for each in sorted(found, key=lambda each: each.slips):
+        fewest.setdefault(len(each.wildcards), each.slips)
+    # Spelling settles only what nothing else does, and never in favour of a wildcard.
+    found = [each for each in found if each.slips == fewest[len(each.wildcards)]]
+    found.sort(key=lambda each: (each.rank, each.intent.name))
+    tied: list[Meaning] = []
+    for each in found:
+        if each.rank == found[0].rank and all(each.intent != other.intent for other in tied):
+            tied.append(each)
+    return tied
+
+
+class _Parser:
+    def __init__(self, heard: Scanned, skips: Reader | None) -> None:
+        self._heard, self._skips, self._plain = heard, skips, plain(heard.text)
+        self._known: dict[tuple[object, int], Ways] = {}
+
+    def sentence(self, sentence: Sentence) -> Iterator[Meaning]:
+        for end, ways in self._read(sentence.expression, 0).items():
+            for skipped in self._skip(end).get(len(self._heard.symbols), ()):
+                yield from filter(None, (self._meaning(sentence, way + skipped) for way in ways))
+
+    def _meaning(self, sentence: Sentence, pieces: tuple[Piece, ...]) -> Meaning | None:
+        context = {k: v for piece in pieces for k, v in (piece.entry.context or {}).items()}
+        implied = sentence.conditions.slots(context)
+        if implied is None:
+            return None
+        filled = {piece.slot: piece for piece in pieces if piece.slot and piece.slot[0] != "@"}
+        slots = {slot: piece.entry.value for slot, piece in filled.items()}
+        slots |= {k: v for k, v in {**implied, **sentence.slots}.items() if k not in slots}
+        for slot, value in slots.items():
+            slots[slot] = int(value) if isinstance(value, float) and value.is_integer() else value
+        wild = [len(piece.written) for piece in pieces if piece.reader is WILDCARD]
+        name = filled.get("name")
+        rank = (
+            -len(name.written) if name and name.reader is not WILDCARD else 0,
+            len(wild),
+            # "Forty-four" is 44 before it is 404.
+            sum(len(piece.written) for piece in pieces if isinstance(piece.reader, Code)),
+            -sum(len(piece.written.strip()) for piece in pieces if not piece.slot),
+            sum(wild),
+        )
+        slips = Levenshtein.distance(self._plain, plain("".join(p.spelled for p in pieces)))
+        return Meaning(Intent(sentence.intent, slots), _written(pieces), pieces, slips, rank)
+
+    def _read(self, part: Expression, start: int) -> Ways:
+        ways = self._known.get((part, start))
+        if ways is None:
+            ways = self._known[part, start] = {}
+            for end, way in self._ways(part, start):
+                _note(ways, end, way)
+        return ways
+
+    def _ways(self, part: Expression, start: int) -> Iterator[tuple[int, tuple[Piece, ...]]]:
+        if isinstance(part, Blank):
+            yield start, (Piece(part.text, part.text),)
+        elif isinstance(part, Term):
+            for begin, (skipped, *_) in self._skip(start).items():
+                for end, entry in self._entries(part.reader, begin):
+                    yield end, (*skipped, self._piece(part, entry, begin, end))
+        elif isinstance(part, Choice):
+            for item in part.items:
+                yield from _each(self._read(item, start))
+        elif isinstance(part, Series):
+            reached: Ways = {start: [()]}
+            for item in part.items:
+                before, reached = reached, {}
+                for middle, way in _each(before):
+                    for end, more in _each(self._read(item, middle)):
+                        _note(reached, end, way + more)
+                if not reached:
+                    return
+            yield from _each(reached)
+        elif isinstance(part, Permutation):
+            yield from _each(self._read(part.opened, start))
+        elif isinstance(part, Value):
+            for end, way in _each(self._read(part.inner, start)):
+                written, entry = _written(way), part.entry
+                entry = entry._replace(value=written) if entry.value is None else entry
+                inner = (p._replace(written="", spelled="") for p in way if p.slot)
+                piece = Piece(written, "".join(p.spelled for p in way), part.slot, entry)
+                yield end, (*inner, piece)
+
+    def _piece(self, term: Term, entry: Entry, start: int, end: int) -> Piece:
+        heard = self._text(start, end)
+        if entry.written is None:
+            heard = heard.rstrip(_AROUND_WORDS)
+            return Piece(heard, heard, term.slot, Entry(heard, heard), term.reader)
+        spelled = entry.written if isinstance(term.reader, Lexicon) else heard.rstrip()
+        return Piece(entry.written, spelled, term.slot, entry, term.reader)
+
+    def _skip(self, start: int) -> Ways:
+        """Where the text goes on after any number of skip words."""
+        if (None, start) not in self._known:
+            ways = self._known[None, start] = {start: [()]}
+            waiting = [start] if self._skips else []
+            for begin in waiting:
+                for end, _ in self._entries(self._skips, begin) if self._skips else ():
+                    if end not in ways:
+                        ways[end] = [(Piece("", f" {self._text(start, end)} "),)]
+                        waiting.append(end)
+        return self._known[None, start]
+
+    def _entries(self, reader: Reader, start: int) -> Iterator[tuple[int, Entry]]:
+        symbols = self._heard.symbols
+        cursors: dict[Cursor, None] = {reader.start: None}
+        for index in range(start, len(symbols) + 1):
+            moves = [move for cursor in cursors for move in reader.moves(cursor)]
+            for symbol, cursor in moves if index in self._heard.gaps else ():  # it grows
+                if symbol == GAP and cursor not in cursors:
+                    cursors[cursor] = None
+                    moves += reader.moves(cursor)
+            for cursor in cursors if index > start else ():
+                yield from ((index, entry) for entry in reader.entries(cursor))
+            heard = symbols[index : index + 1]
+            cursors = {at: None for symbol, at in moves if symbol in (heard, heard.lower(), ANY)}
+            if not cursors:
+                break
+
+    def _text(self, start: int, end: int) -> str:
+        return self._heard.text[self._heard.offsets[start] : self._heard.offsets[end]]
+
+
+def _each(ways: Ways) -> Iterator[tuple[int, tuple[Piece, ...]]]:
+    return ((end, way) for end, group in ways.items() for way in group)
+
+
+def _note(ways: Ways, end: int, way: tuple[Piece, ...]) -> None:
+    group = ways.setdefault(end, [])
+    if way not in group:
+        group.append(way)
+        if len(group) > _MOST_WAYS:
+            group.remove(max(reversed(group), key=_wild_length))
+
+
+def _wild_length(way: tuple[Piece, ...]) -> int:
+    return sum(len(piece.written) for piece in way if piece.reader is WILDCARD)
+
+
+def _written(pieces: Iterable[Piece]) -> str:
+    return " ".join("".join(piece.written for piece in pieces).split())

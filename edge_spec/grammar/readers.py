@@ -1,0 +1,83 @@
+"""A reader is the small automaton of one word or one slot. Here is what all of them share."""
+
+from bisect import bisect_left
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from edge_spec.text.symbols import GAP
+
+ANY = ""  # a move on every symbol but a gap
+_LAST = "\U0010ffff"
+Cursor = Any  # a hashable place in one reader
+Move = tuple[str, Cursor]
+
+
+class Entry(NamedTuple):
+    """What a reader has read."""
+
+    written: str | None  # as the templates spell it; None if as it was heard
+    value: Any = None
+    context: Mapping[str, Any] | None = None
+
+
+class Reader:
+    """A cursor stays where it is at a gap, and also takes any move that it has on one."""
+
+    start: Hashable
+
+    def moves(self, cursor: Cursor) -> Iterable[Move]:
+        """A lower-case symbol stands for its capital too."""
+        raise NotImplementedError
+
+    def entries(self, cursor: Cursor) -> Sequence[Entry]:
+        """What has been read, if it may end here."""
+        raise NotImplementedError
+
+    def endings(self, cursor: Cursor, most: int) -> Sequence[str]:
+        """The ways to finish, as they are written, if there are at most `most`."""
+        return ()
+
+    def example(self, choice: float) -> str:
+        """A text that it reads, picked by a number from 0 up to 1."""
+        raise NotImplementedError
+
+    def prepare(self) -> None:
+        """Do now what the first command would otherwise wait for."""
+
+
+class Wildcard(Reader):
+    """One or more whole words."""
+
+    start, _OPEN, INSIDE, _CLOSED = range(4)
+
+    def moves(self, cursor: Cursor) -> Iterator[Move]:
+        if cursor == self.start:
+            yield GAP, self._OPEN
+        if cursor in (self._OPEN, self.INSIDE):
+            yield ANY, self.INSIDE
+        if cursor == self.INSIDE:
+            yield GAP, self._CLOSED
+
+    def entries(self, cursor: Cursor) -> Sequence[Entry]:
+        return [Entry(None)] if cursor == self._CLOSED else ()
+
+    def example(self, choice: float) -> str:
+        return "something"
+
+
+WILDCARD = Wildcard()
+
+
+class SortedKeys(list[str]):
+    """Sorted strings serve as a trie that costs nothing to build: a node is a prefix."""
+
+    def span(self, prefix: str) -> range:
+        return range(bisect_left(self, prefix), bisect_left(self, prefix + _LAST))
+
+    def branches(self, prefix: str) -> Iterator[str]:
+        """The symbols that follow a prefix."""
+        index = bisect_left(self, prefix + "\0")
+        while index < len(self) and self[index].startswith(prefix):
+            symbol = self[index][len(prefix)]
+            yield symbol
+            index = bisect_left(self, prefix + symbol + _LAST, index)

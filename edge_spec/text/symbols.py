@@ -1,0 +1,123 @@
+"""Text as the symbols that a grammar reads, so that spelling never decides.
+
+    "Küche: -2,5 °C."   ->   " Kuche #-2.5 °C "
+
+Accents go, and all punctuation becomes one space, which marks where a word may end. A capital
+stays, since it tells a spelled letter from a word. "#" opens each number, so "1 2" is not "12".
+"""
+
+import re
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+from edge_spec.text.words import UNSPACED_CHARACTER
+
+GAP, NUMBER = " ", "#"
+_SPOKEN_SIGNS = "%°&+"
+_LETTERS = {"ß": "ss", "œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "ς": "σ"}
+_MARKS = {"-": "-", "−": "-", "–": "-", ".": ".", ",": ",", "٫": ",", "º": "°", "ʼ": GAP}
+# Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points. Other marks are letters.
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0670]")
+_AFTER_LETTER, _AFTER_DIGIT = "a", "0"
+_NOT_A_WORD = re.compile(r"[^\w%°]+")
+
+
+class Scanned(NamedTuple):
+    """A whole text's symbols, with the gaps taken out."""
+
+    text: str
+    symbols: str
+    offsets: list[int]  # in the text, of each symbol and of the end
+    gaps: set[int]  # the symbols that have a gap before them, and the end
+
+
+class Alphabet(dict[int, str]):
+    """Each character's symbols, as a table for `str.translate` that fills itself."""
+
+    def __init__(self, chinese: bool) -> None:
+        self._simplified = None
+        if chinese:
+            from opencc import OpenCC
+
+            self._simplified = OpenCC("t2s").convert
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if self._simplified and UNSPACED_CHARACTER.match(character):
+            character = self._simplified(character)
+        parts = character if character in _MARKS else unicodedata.normalize("NFKD", character)
+        folded = "".join(map(_fold, _ACCENT.sub("", parts)))
+        if UNSPACED_CHARACTER.match(character) or "⁄" in parts:  # "2½" is not 21
+            folded = f"{GAP}{folded}{GAP}"
+        self[code] = folded
+        return folded
+
+    def scan(self, text: str, before: str = GAP) -> tuple[str, str]:
+        """The symbols of a piece of text, and the `before` of the next piece.
+
+        That is the kind of the last symbol, and any marks after it. They are held back, since
+        only a digit after them would show that they are a sign or a decimal point.
+        """
+        symbols = []
+        for symbol in text.translate(self):
+            kind, held = before[0], before[1:]
+            if symbol in "-.,":
+                before = before + symbol if len(held) < 3 else kind + "..."
+            elif symbol.isdigit():
+                symbols += [_before_digit(kind, held), symbol]
+                before = _AFTER_DIGIT
+            elif symbol == GAP:
+                symbols.append("" if kind == GAP else GAP)
+                before = GAP
+            else:
+                symbols += [GAP if held and kind != GAP else "", symbol]
+                before = _AFTER_LETTER
+        return "".join(symbols), before
+
+    def read(self, text: str) -> Scanned:
+        kept, offsets, gaps, before = list[str](), [], {0}, GAP
+        for offset, character in enumerate(text):
+            held = len(before) - 1
+            symbols, before = self.scan(character, before)
+            for symbol in symbols:
+                if symbol == GAP:
+                    gaps.add(len(kept))
+                else:
+                    signed = "-" in symbols or "." in symbols
+                    kept.append(symbol)
+                    offsets.append(offset - held * signed)
+        return Scanned(text, "".join(kept), [*offsets, len(text)], gaps | {len(kept)})
+
+    def key(self, text: str) -> str:
+        """What is left of a text when neither case nor word breaks count."""
+        return self.scan(text)[0].replace(GAP, "").lower()
+
+
+@cache
+def alphabet(language: str) -> Alphabet:
+    return Alphabet(chinese=language.lower().startswith(("zh", "yue")))
+
+
+def plain(text: str) -> str:
+    """Without case or punctuation, but with its accents and word breaks."""
+    return _NOT_A_WORD.sub(" ", unicodedata.normalize("NFC", text).casefold()).strip()
+
+
+def _fold(character: str) -> str:
+    if character in _MARKS:
+        return _MARKS[character]
+    category = unicodedata.category(character)
+    if category == "Nd":
+        return str(unicodedata.digit(character))
+    if category[0] in "LM" or category == "Sc" or character in _SPOKEN_SIGNS:
+        return _LETTERS.get(character.lower(), character)
+    return "" if category == "Cf" else GAP
+
+
+def _before_digit(kind: str, held: str) -> str:
+    if kind == _AFTER_DIGIT and held in ("", ".", ","):
+        return "." if held else ""
+    gap = GAP if held and kind != GAP else ""
+    sign = "-" if kind == GAP and held in ("-", "-.") else ""
+    return gap + NUMBER + sign + ("0." if held == sign + "." else "")
