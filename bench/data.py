@@ -3,10 +3,12 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from edge_spec.audio.loudness import step_powers
 from edge_spec.audio.reading import read_samples
 
 
@@ -41,6 +43,23 @@ def with_noise(samples: np.ndarray, noise: np.ndarray, seed: int, snr_db: float 
     stretch = noise[start : start + len(samples)]
     gain = np.sqrt(np.mean(samples**2) / np.mean(stretch**2) / 10 ** (snr_db / 10))
     return (samples + gain * stretch).astype(np.float32)
+
+
+def in_noise(data: Path, samples: np.ndarray, index: int) -> np.ndarray:
+    """At 6 to 24 dB, with babble and dishes in turn. The ratio is between the loudest 128 ms."""
+    noise = _noises(data)[index % 2]
+    start = np.random.default_rng(index).integers(len(noise) - len(samples))
+    stretch = noise[start : start + len(samples)]
+    speech_power, noise_power = (step_powers(each, 2048).max() for each in (samples, stretch))
+    gain = np.sqrt(speech_power / noise_power / 10 ** ((6 + 3 * (index % 7)) / 10))
+    return (samples + gain * stretch).astype(np.float32)
+
+
+@cache
+def _noises(data: Path) -> tuple[np.ndarray, np.ndarray]:
+    read = np.concatenate([clip.samples for clip in clips(data, "librispeech-dev")])
+    babble = np.sum([np.roll(read, copy * len(read) // 8) for copy in range(8)], axis=0)
+    return babble, read_samples(data / "noise" / "dishes.flac")
 
 
 def kept(file: Path, make: Callable[[], dict[str, str]]) -> dict[str, str]:

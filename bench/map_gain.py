@@ -63,7 +63,7 @@ def report(manifest: Path, source: Path, model: str, threads: int) -> None:
 def _transcribe(
     clips: Sequence[np.ndarray], source: Path, model: str, threads: int
 ) -> tuple[list[Transcript], list[Transcript], float]:
-    pipeline = Pipeline(Options(model, source, language="en", threads=threads))
+    pipeline = Pipeline(Options(model, token_map=source, language="en", threads=threads))
     timed = _Timed(pipeline.maps.current())
     without: list[Transcript] = []
     with_map: list[Transcript] = []

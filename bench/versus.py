@@ -1,6 +1,6 @@
 """This checkout beside another one, clip by clip in one run.
 
-    python -m bench.versus OTHER_CHECKOUT MANIFEST --map CORPUS
+python -m bench.versus OTHER_CHECKOUT MANIFEST --map CORPUS
 """
 
 import argparse

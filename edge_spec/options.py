@@ -3,10 +3,11 @@
 Light, so that `--help` can list them.
 """
 
+import argparse
 import math
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import partial
 from numbers import Integral, Real
 from typing import Any
@@ -20,6 +21,8 @@ MODES = ("exact", "guided", "fast")
 ENGINES = ("auto", "native", "ctranslate2", "reference")
 TASKS = ("transcribe", "translate")
 WIDEST_WINDOW = 32
+CAUTION, OTHER_INTENTS = 0.9, "*"
+Caution = float | Mapping[str, float]
 
 
 def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
@@ -45,6 +48,30 @@ def _check_window(name: str, schedule: object) -> None:
         raise EdgeSpecError(f"window must list draft lengths, such as 1,3,5, not {schedule!r}.")
     for depth in schedule:
         check_number("Each step of window", depth or 0, 1, WIDEST_WINDOW, whole=True)
+
+
+def _check_caution(name: str, caution: object) -> None:
+    for each in caution.values() if isinstance(caution, Mapping) else [caution]:
+        check_number(name, "None" if each is None else each, 0.5, 1)
+
+
+def _check_sources(name: str, given: object) -> None:
+    several = given if isinstance(given, list | tuple) and given else [given]
+    if given is not None and not all(isinstance(each, str | os.PathLike) for each in several):
+        raise EdgeSpecError(
+            f"{name} must be the path of a map or corpus, or a list of corpora's paths, "
+            f"not {given!r:.60}."
+        )
+
+
+class _AddCaution(argparse.Action):
+    def __call__(self, parser: Any, args: Any, text: Any, flag: str | None = None) -> None:
+        intent, _, number = text.rpartition("=")
+        earlier = args.caution if isinstance(args.caution, dict) else {}
+        try:
+            args.caution = earlier | {intent or OTHER_INTENTS: float(number)}
+        except ValueError:
+            parser.error(f"--caution takes a number or INTENT=NUMBER, not '{text}'")
 
 
 def lengths(text: str) -> list[int]:
@@ -84,8 +111,27 @@ class Options(_Checked):
     """A recognizer's settings."""
 
     model: PathLike = _setting("base", "a name, a Hugging Face id or a folder")
-    token_map: PathLike | None = _setting(
-        None, "a TokenMap, or a corpus to build one from", name="--map", metavar="MAP"
+    _: KW_ONLY
+    grammar: Any = _setting(
+        None,
+        "sentence templates to search in: a file, a folder or home-assistant; may be repeated",
+        action="append",
+        metavar="SOURCE",
+    )
+    caution: Caution = _setting(
+        CAUTION,
+        f"the probability that a command needs to be accepted (default: {CAUTION})",
+        _check_caution,
+        action=_AddCaution,
+        metavar="[INTENT=]P",
+    )
+    token_map: PathLike | Sequence[PathLike] | None = _setting(
+        None,
+        "a TokenMap, or a corpus to build one from; corpora may be repeated",
+        _check_sources,
+        name="--map",
+        action="append",
+        metavar="MAP",
     )
     ctc_head: PathLike | None = _setting(None, "a head from `tokenmap train-ctc`", metavar="HEAD")
     language: str | None = _setting(None, "such as en (default: the map's, or detected)")

@@ -3,17 +3,21 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from edge_spec.audio.reading import SAMPLE_RATE, read_blocks
 from edge_spec.errors import EdgeSpecError
-from edge_spec.options import Options, PathLike
+from edge_spec.options import Caution, Options, PathLike
 from edge_spec.pipeline.recording import transcribe_stretches
 from edge_spec.pipeline.request import Request
+from edge_spec.pipeline.result import silent
 from edge_spec.pipeline.stretch import Pipeline
-from edge_spec.results import Transcript, joined
+from edge_spec.results import Stats, Transcript, joined
+
+if TYPE_CHECKING:
+    from edge_spec.grammar.grammar import Grammar
 
 
 class Recognizer:
@@ -25,7 +29,7 @@ class Recognizer:
     def __init__(
         self,
         model: PathLike = Options.model,
-        token_map: PathLike | None = Options.token_map,
+        token_map: PathLike | Sequence[PathLike] | None = Options.token_map,
         ctc_head: PathLike | None = Options.ctc_head,
         language: str | None = Options.language,
         mode: str = Options.mode,
@@ -42,6 +46,8 @@ class Recognizer:
         strength: float = Options.strength,
         entropy_threshold: float | None = Options.entropy_threshold,
         likelihood_threshold: float | None = Options.likelihood_threshold,
+        grammar: "Grammar | PathLike | Sequence[PathLike] | None" = Options.grammar,
+        caution: Caution = Options.caution,
     ) -> None:
         given = locals()
         pipeline = Pipeline(Options(**{each.name: given[each.name] for each in fields(Options)}))
@@ -50,6 +56,11 @@ class Recognizer:
         self._pipeline: Pipeline | None = pipeline
         self._tokenizer, self._request = pipeline.tokenizer, pipeline.request
         self._turn = threading.Lock()
+
+    @property
+    def grammar(self) -> "Grammar | None":
+        """The one that it was made with."""
+        return self._request.grammar
 
     @property
     def languages(self) -> list[str]:
@@ -66,15 +77,18 @@ class Recognizer:
         task: str | None = None,
         draft: Sequence[int] | None = None,
         learn: bool = True,
+        grammar: "Grammar | None" = None,
     ) -> Transcript:
         """Transcribe a path, a binary file object, or an array at `sample_rate`.
 
         `draft` is the tokens of an earlier result for nearly the same audio. It saves passes.
         `learn=False` keeps this call out of learning, as for half a sentence.
+        `grammar` stands in for the recognizer's own.
         """
-        request = self._request.changed(self._tokenizer, language, task, prompt, draft)
+        request = self._request.changed(self._tokenizer, language, task, prompt, draft, grammar)
         parts = self._stretches(audio, sample_rate, replace(request, learn=learn))
-        return joined(list(parts), request.language)
+        empty = silent(request.language, Stats(), "empty_audio", request.grammar is not None)
+        return joined(list(parts) or [empty], request.language)
 
     def transcribe_segments(
         self,
@@ -84,9 +98,10 @@ class Recognizer:
         language: str | None = None,
         prompt: str | None = None,
         task: str | None = None,
+        grammar: "Grammar | None" = None,
     ) -> Iterator[Transcript]:
         """A result for each stretch of up to 30 s as it is read, so memory stays bounded."""
-        request = self._request.changed(self._tokenizer, language, task, prompt)
+        request = self._request.changed(self._tokenizer, language, task, prompt, None, grammar)
         return self._stretches(audio, sample_rate, request)
 
     def close(self) -> None:

@@ -1,7 +1,7 @@
 """What a recognizer returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from edge_spec.text.words import UNSPACED_LANGUAGES
@@ -44,6 +44,16 @@ class Intent:
 
 
 @dataclass(frozen=True)
+class Alternative:
+    """One meaning that the audio may have, by a grammar."""
+
+    text: str  # as the templates spell it
+    intent: Intent
+    probability: float  # what all of them leave of 1 is the chance that it was no command
+    gap: float = 0.0  # nats by which the model prefers its own words
+
+
+@dataclass(frozen=True)
 class Transcript:
     text: str
     tokens: list[int]  # without the prompt or end-of-text
@@ -55,6 +65,11 @@ class Transcript:
     in_domain: bool | None = None  # only guided mode judges this
     guided: bool = False  # whether guidance changed the words
     intent: Intent | None = None  # None if no templates were given, or none matches
+    verdict: str | None = None  # with a grammar: "accept", "confirm" or "reject"
+    verdict_reason: str | None = None  # docs/grammar.md lists them
+    free_text: str = ""  # what Whisper writes with no grammar
+    alternatives: list[Alternative] = field(default_factory=list)  # best first
+    can_go_on: bool | None = None  # whether the grammar has a longer sentence that begins so
 
 
 def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
@@ -77,16 +92,19 @@ def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
     ):
         setattr(stats, name, sum(getattr(part.stats, name) for part in parts))
     if not spoken:
-        return Transcript("", [], parts[-1].language, 0.0, [], stats, "no_speech")
+        return replace(parts[-1], stats=stats, reason="no_speech")
     silent = parts[: parts.index(spoken[0])]
     stats.first_token_ms = (
         sum(part.stats.total_ms for part in silent) + spoken[0].stats.first_token_ms
     )
     stats.ended_by = spoken[-1].stats.ended_by
+    if len(spoken) == 1:
+        return replace(spoken[0], stats=stats)
     tokens = [token for part in spoken for token in part.tokens]
     language = spoken[0].language
+    text = ("" if language in UNSPACED_LANGUAGES else " ").join(p.free_text for p in spoken)
     return Transcript(
-        ("" if language in UNSPACED_LANGUAGES else " ").join(part.text for part in spoken),
+        text,
         tokens,
         language,
         sum(part.confidence * len(part.tokens) for part in spoken) / len(tokens),
@@ -94,4 +112,7 @@ def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
         stats,
         in_domain=spoken[0].in_domain and all(part.in_domain for part in spoken),
         guided=any(part.guided for part in spoken),
+        verdict=spoken[0].verdict and "reject",
+        verdict_reason=spoken[0].verdict and "too_long",
+        free_text=text,
     )

@@ -18,10 +18,10 @@ from edge_spec.grammar.expressions import (
     Term,
     Value,
 )
-from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Reader
+from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Move, Reader
 from edge_spec.text.symbols import GAP
 
-_MOST_THREADS = 150_000  # in all the states that are kept: about 30 MB
+_MOST_THREADS = 300_000  # in all that is kept: about 50 MB. Then it all goes, and is made anew
 _THREADS_PER_STATE = 10  # what a state itself weighs
 
 
@@ -60,11 +60,10 @@ class State:
         self.automaton, self.threads, self.rests = automaton, threads, rests
         self.wildcards = min((*(each[3] for each in threads), *(each[1] for each in rests)))
         self.notes: dict[object, Any] = {}  # for others to cache in, for as long as the state lives
-        self._steps: dict[str, State | None] = {}
+        self._steps: tuple[dict[str, State | None], ...] = {}, {}  # without and with wildcards
 
-    @cached_property
-    def moves(self) -> dict[str, list[Thread]]:
-        moves: dict[str, list[Thread]] = {}
+    def readers(self) -> set[Thread]:
+        """The threads, with one for each word or slot that may begin here."""
         threads, skips = set(self.threads), self.automaton.skips
         for rest, wildcards in self.rests:
             for term, after, _ in self.automaton.opening(rest).terms:
@@ -72,8 +71,13 @@ class State:
                 threads.add((reader, reader.start, after, wildcards + (reader is WILDCARD)))
             if skips:
                 threads.add((skips, skips.start, rest, wildcards))
-        for reader, cursor, rest, wildcards in threads:
-            for symbol, moved in reader.moves(cursor):
+        return threads
+
+    @cached_property
+    def moves(self) -> dict[str, list[Thread]]:
+        moves: dict[str, list[Thread]] = {}
+        for reader, cursor, rest, wildcards in self.readers():
+            for symbol, moved in self.automaton.moves(reader, cursor):
                 moves.setdefault(symbol, []).append((reader, moved, rest, wildcards))
         self.automaton.size += sum(map(len, moves.values()))
         return moves
@@ -84,32 +88,29 @@ class State:
         return {each for rest, _ in self.rests for each in self.automaton.opening(rest).ends}
 
     @cached_property
-    def is_free(self) -> bool:
-        """Whether nothing but a wildcard has read the last symbol."""
-        return not self.rests and all(thread[0] is WILDCARD for thread in self.threads)
-
-    @cached_property
     def can_go_on(self) -> bool:
         """Whether more than a skip word may follow."""
         skips = self.automaton.skips
         return any(t[0] is not skips for threads in self.moves.values() for t in threads)
 
-    def after(self, symbols: str) -> "State | None":
+    def after(self, symbols: str, wildcards: bool = True) -> "State | None":
+        """Without `wildcards`, these symbols must be listed words."""
         state: State | None = self
         for symbol in symbols:
             if state is None:
                 break
-            try:
-                state = state._steps[symbol]
-            except KeyError:
-                state._steps[symbol] = following = state._step(symbol)
-                state = following
+            steps = state._steps[wildcards]
+            if symbol not in steps:
+                steps[symbol] = state._step(symbol, wildcards)
+            state = steps[symbol]
         return state
 
-    def _step(self, symbol: str) -> "State | None":
+    def _step(self, symbol: str, wildcards: bool) -> "State | None":
         moves = self.moves
+        if wildcards and (symbol == GAP or ANY not in moves):
+            return self.after(symbol, wildcards=False)
         if symbol != GAP:
-            keys = {symbol, symbol.lower(), ANY}
+            keys = {symbol, symbol.lower(), ANY if wildcards else symbol}
             return self.automaton.state([each for key in keys for each in moves.get(key, ())])
         if GAP not in moves:
             return self
@@ -136,7 +137,7 @@ class Automaton:
     def state(self, moved: list[Thread], staying: State | None = None) -> State | None:
         rests = frozenset((rest, n) for reader, at, rest, n in moved if reader.entries(at))
         # Without its last thread, two words that lead to the same rest lead to the same state.
-        threads = frozenset(each for each in moved if any(each[0].moves(each[1])))
+        threads = frozenset(each for each in moved if self.moves(each[0], each[1]))
         if staying:
             threads, rests = threads | staying.threads, rests | staying.rests
             if (threads, rests) == (staying.threads, staying.rests):
@@ -148,6 +149,13 @@ class Automaton:
             self.size += len(threads) + _THREADS_PER_STATE
         return self._states[threads, rests]
 
+    def moves(self, reader: Reader, cursor: Cursor) -> list[Move]:
+        moves = self._moves.get((reader, cursor))
+        if moves is None:
+            moves = self._moves[reader, cursor] = list(reader.moves(cursor))
+            self.size += 1 + len(moves)
+        return moves
+
     def opening(self, rest: Rest) -> Opening:
         if rest.opening is None:
             rest.opening = self._open(rest)
@@ -158,6 +166,8 @@ class Automaton:
         self._states: dict[object, State] = {}
         self._rests: dict[object, Rest] = {}
         self._starts: dict[tuple[Sentence, ...], State | None] = {}
+        self._moves: dict[tuple[Reader, Cursor], list[Move]] = {}
+        self.notes: dict[object, Any] = {}  # for others to cache in
         self.size = 0
 
     def _open(self, first: Rest) -> Opening:

@@ -60,12 +60,12 @@ def overlaps(sentences: Sequence[Sentence], parse: Callable[[str], list[Meaning]
     won = {each.intent for each in own[_SAMPLES:]}
     for sentence in own[:_SAMPLES]:
         for text in dict.fromkeys(_example(sentence.expression, chance) for _ in range(count)):
-            best, *tied = parse(text) or [None]
-            if best is None:
+            if not (found := parse(text)):
                 continue
+            best, *tied = found
             won.add(best.intent.name)
             lost.setdefault(sentence.intent, f"'{text}' is taken by {best.intent.name}")
-            for other in filter(None, tied):
+            for other in tied:
                 report = f"'{text}' means both {_shown(best.intent)} and {_shown(other.intent)}."
                 reports.setdefault((best.intent.name, other.intent.name), report)
     yield from list(reports.values())[:_MOST_REPORTED]

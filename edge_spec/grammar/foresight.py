@@ -2,19 +2,22 @@
 
 from collections import Counter
 from heapq import heappop, heappush
+from typing import Any
 
-from edge_spec.grammar.automaton import Rest, State
+from edge_spec.grammar.automaton import State
 
 END = "\0"
-_UNLIKELY = 0.02
 _MOST_ENDINGS = 48
 _MOST_STEPS, _LONGEST = 40, 70  # the last is in characters
 
-Ways = dict[str, Counter[Rest | None]]  # each text's chance, by what follows it
+Ways = dict[str, Any]  # each text's chance, as a Counter by the Rest that follows it, or None
 
 
-def continuations(state: State) -> dict[str, float]:
-    """Texts as the templates write them, with their chances. END closes a whole sentence."""
+def continuations(state: State, least: float) -> dict[str, float]:
+    """Texts as the templates write them, with their chances. END closes a whole sentence.
+
+    A text stops where every way on has a chance below `least`.
+    """
     ways: Ways = {}
     threads = [each for each in state.threads if each[0] is not state.automaton.skips]
     share = 1 / max(len(threads) + len(state.rests), 1)
@@ -27,11 +30,11 @@ def continuations(state: State) -> dict[str, float]:
 
     waiting = sorted((-_chance(ways, text), text) for text in ways)
     for _ in range(_MOST_STEPS):
-        if not waiting or -waiting[0][0] < _UNLIKELY:
+        if not waiting or -waiting[0][0] < least:
             break
         text = heappop(waiting)[1]
         if text in ways and len(text) < _LONGEST and any(ways[text]):
-            for longer in _extend(state, ways, text):
+            for longer in _extend(state, ways, text, least):
                 heappush(waiting, (-_chance(ways, longer), longer))
     return {text: _chance(ways, text) for text in ways}
 
@@ -40,21 +43,23 @@ def _chance(ways: Ways, text: str) -> float:
     return round(ways[text].total(), 9)  # so that the order of a sum cannot settle a tie
 
 
-def _extend(state: State, ways: Ways, text: str) -> set[str]:
-    made = set()
-    for rest, chance in ways.pop(text).items():
+def _extend(state: State, ways: Ways, text: str, least: float) -> set[str]:
+    longer: Ways = {}
+    rests = ways.pop(text)
+    for rest, chance in rests.items():
         if rest is None:
-            ways.setdefault(text, Counter())[None] += chance
             continue
         terms, ends = state.automaton.opening(rest)
         share = chance / max(len(terms) + bool(ends), 1)
         if ends:
-            ways.setdefault(text + END, Counter())[None] += share
-        for term, after, spaced in terms:
+            longer.setdefault(text + END, Counter())[None] += share
+        for term, after, spaced in terms if share * len(rests) >= least else ():
             endings = term.reader.endings(term.reader.start, _MOST_ENDINGS)
             for ending in endings:
-                made.add(longer := text + " " * spaced + ending)
-                ways.setdefault(longer, Counter())[after] += share / len(endings)
-            if not endings:
-                ways.setdefault(text, Counter())[None] += share
-    return made
+                longer.setdefault(text + " " * spaced + ending, Counter())[after] += share / len(
+                    endings
+                )
+    for each, following in longer.items():
+        ways.setdefault(each, Counter()).update(following)
+    ways[text] = Counter({None: max(rests.total() - sum(map(Counter.total, longer.values())), 0)})
+    return set(longer)

@@ -38,16 +38,16 @@ class Lexicon(Reader):
         return [entry for _, entry in forms] if forms else ()
 
     def endings(self, cursor: Cursor, most: int) -> Sequence[str]:
+        if len(self.forms) <= most and cursor == self.start:
+            return [text for text, _ in self.forms]
         prefix, owed = cursor
         span, key_of = self._keys.span(prefix), self._speech.alphabet.key
-        if owed or len(span) > 4 * most:
+        if owed or not prefix or len(span) > 4 * most:
             return ()
-        endings = {}
+        endings: dict[str, None] = {}
         for key in self._keys[span.start : span.stop]:
             text = self._by_key[key][0][0]
-            if not prefix:
-                endings[text] = None
-            elif key != prefix:
+            if key != prefix:
                 # What was heard may be another spelling of the text's start, so count from its end.
                 rests = (text[cut:] for cut in range(1, len(text)))
                 if rest := next((r for r in rests if key_of(r) == key[len(prefix) :]), None):

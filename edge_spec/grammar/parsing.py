@@ -57,7 +57,7 @@ def meanings(heard: Scanned, sentences: Iterable[Sentence], skips: Reader | None
         fewest.setdefault(len(each.wildcards), each.slips)
     # Spelling settles only what nothing else does, and never in favour of a wildcard.
     found = [each for each in found if each.slips == fewest[len(each.wildcards)]]
-    found.sort(key=lambda each: (each.rank, each.intent.name))
+    found.sort(key=lambda each: (each.rank, each.intent.name, each.text.count("-")))
     tied: list[Meaning] = []
     for each in found:
         if each.rank == found[0].rank and all(each.intent != other.intent for other in tied):
@@ -92,7 +92,7 @@ class _Parser:
             len(wild),
             # "Forty-four" is 44 before it is 404.
             sum(len(piece.written) for piece in pieces if isinstance(piece.reader, Code)),
-            -sum(len(piece.written.strip()) for piece in pieces if not piece.slot),
+            -sum(len(piece.written.strip()) for piece in pieces if piece.reader and not piece.slot),
             sum(wild),
         )
         slips = Levenshtein.distance(self._plain, plain("".join(p.spelled for p in pieces)))

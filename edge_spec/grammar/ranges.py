@@ -158,7 +158,7 @@ class Range(Reader):
         if self._tenths:
             stages[_FRACTION] = self._fractions()
         if numbers[0] < 0:
-            stages[_SIGN] = dict.fromkeys(self._signs(), -1)
+            stages[_SIGN] = dict.fromkeys(speech.signs, -1)
         return {stage: _Words(SortedKeys(sorted(table)), table) for stage, table in stages.items()}
 
     def _fractions(self) -> dict[str, int]:
@@ -173,9 +173,3 @@ class Range(Reader):
                     for digit in filter(said.endswith, speech.number(tenth)):
                         table[f"{said.removesuffix(digit)}{NUMBER}{tenth}"] = tenth
         return table
-
-    def _signs(self) -> list[str]:
-        speech = self._speech
-        pairs = ((key, two) for key in speech.number(-2) for two in speech.number(2))
-        signs = [key.removesuffix(two) for key, two in pairs if key.endswith(two)]
-        return [*signs, "negative"] if speech.family == "en" else signs

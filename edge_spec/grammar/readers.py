@@ -1,7 +1,7 @@
 """A reader is the small automaton of one word or one slot. Here is what all of them share."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from edge_spec.text.symbols import GAP
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
 class Reader:
     """A cursor stays where it is at a gap, and also takes any move that it has on one."""
 
-    start: Hashable
+    start: Cursor
 
     def moves(self, cursor: Cursor) -> Iterable[Move]:
         """A lower-case symbol stands for its capital too."""

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -11,17 +11,18 @@ import numpy as np
 
 from edge_spec.drafting.draft import ROOT, Draft, Limits
 from edge_spec.drafting.pieces import Pieces
-from edge_spec.grammar.automaton import State
+from edge_spec.grammar.automaton import Automaton, State
 from edge_spec.grammar.foresight import END, continuations
-from edge_spec.grammar.readers import SortedKeys
+from edge_spec.grammar.readers import ANY, Cursor, Reader, SortedKeys
 from edge_spec.text.symbols import GAP, NUMBER, Alphabet
 from edge_spec.text.words import capitalised
 from edge_spec.whisper.tokenizer import Tokenizer
 
 _WORD = re.compile(r" ?[^ ]+")
-_MOST_MASK_STATES = 200  # the tokens that reach further are left to the model's own candidates
+_MOST_MASK_STEPS = 300  # the tokens that reach further are left to the model's own candidates
 _PUNCTUATION = ".,?!- 。"
 _TOKENS_PER_PASS = 1.6  # as for a map's drafts
+_SHARING = 3  # unlikely texts that may begin with the same tokens, and so make those likely
 _DRAFT_WEIGHT, _TOKENS_PER_THREAD = 20, 40  # for the automaton's count of its memory
 
 
@@ -44,28 +45,23 @@ class Spelling:
     def encode(self, text: str) -> list[int]:
         return [token for word in _WORD.findall(text) for token in self._encode(word)]
 
-    def after(self, place: Place, token: int) -> Place | None:
+    def after(self, place: Place, token: int, wildcards: bool = True) -> Place | None:
         scanned = self.scan(token, place.before, place.unfinished)
-        state = scanned and place.state.after(scanned[0])
+        state = scanned and place.state.after(scanned[0], wildcards)
         return Place(state, scanned[1], scanned[2]) if scanned and state else None
 
     def mask(self, place: Place) -> np.ndarray:
-        """Tokens that may follow, found by walking the vocabulary beside the automaton."""
-        state = place.state
+        """The tokens that may follow and stay within one word or slot, and the punctuation."""
+        state = place.state.after(GAP) or place.state
+        automaton = state.automaton
         if (self, "mask") not in state.notes:
-            keys, tokens = self.vocabulary
-            found = [self.tokenizer.end, *(self._encode(mark)[0] for mark in _PUNCTUATION)]
-            found += [self.encode(text)[0] for text in continuations(state) if text.strip(END)]
-            waiting = [("", state.after(GAP))]
-            for prefix, reached in waiting:
-                for symbol in sorted(reached.moves.keys() - {"", GAP}) if reached else ():
-                    key = prefix + symbol.lower().strip(NUMBER)
-                    found += (exact := tokens.get(key, ()))
-                    longer = len(keys.span(key)) > bool(exact)
-                    if reached and longer and len(waiting) < _MOST_MASK_STATES:
-                        waiting.append((key, reached.after(symbol)))
-            state.notes[self, "mask"] = np.unique(np.array(found, np.int32))
-            state.automaton.size += len(found) // _TOKENS_PER_THREAD
+            found = {self.tokenizer.end, *(self._encode(mark)[0] for mark in _PUNCTUATION)}
+            for reader, cursor, _, _ in state.readers():
+                if (key := (self, reader, cursor)) not in automaton.notes:
+                    automaton.notes[key] = self._within(automaton, reader, cursor)
+                found.update(automaton.notes[key])
+            state.notes[self, "mask"] = np.array(sorted(found), np.int32)
+            automaton.size += len(found) // _TOKENS_PER_THREAD
         return state.notes[self, "mask"]
 
     def draft(self, place: Place, first: bool, limits: Limits) -> Draft:
@@ -86,6 +82,22 @@ class Spelling:
         del tokens[""]
         return SortedKeys(sorted(tokens)), tokens
 
+    def _within(self, automaton: Automaton, reader: Reader, cursor: Cursor) -> list[int]:
+        """By walking the vocabulary beside the reader."""
+        (keys, tokens), found = self.vocabulary, list[int]()
+        waiting = [("", cursor)]
+        for prefix, reached in waiting:  # it grows
+            for symbol, moved in automaton.moves(reader, reached):
+                key = prefix + symbol.lower().strip(NUMBER)
+                found += (exact := tokens.get(key, ()))
+                if not (prefix or exact or symbol.isascii()):  # it begins with a token of bytes
+                    found += [self._encode(space + symbol)[0] for space in ("", " ")]
+                go_on = symbol not in (ANY, GAP) and len(waiting) < _MOST_MASK_STEPS
+                if go_on and len(keys.span(key)) > bool(exact):
+                    waiting.append((key, moved))
+        automaton.size += 1 + len(found) // _TOKENS_PER_THREAD
+        return list(set(found))
+
     def _scan(self, token: int, before: str, unfinished: bytes) -> tuple[str, str, bytes] | None:
         piece = unfinished + self.pieces[token]
         try:
@@ -98,13 +110,13 @@ class Spelling:
         end = self.tokenizer.end
         if stopped and (closed := state.after(GAP)) and closed.ends:
             return Draft.chain([end])
-        chances: Counter[tuple[int, ...]] = Counter()
-        for text, chance in sorted(continuations(state).items()):
+        floor = limits.row_cost * _TOKENS_PER_PASS
+        chances: dict[tuple[int, ...], float] = defaultdict(float)
+        for text, chance in sorted(continuations(state, floor / _SHARING).items()):
             written = " " + capitalised(text.lstrip()) if first else text
             tokens = self.encode(written.replace(END, ".")) + [end] * text.endswith(END)
             for length in range(1, min(len(tokens), limits.depth) + 1):
                 chances[tuple(tokens[:length])] += chance
-        floor = limits.row_cost * _TOKENS_PER_PASS
         likely = sorted((-p, len(text), text) for text, p in chances.items() if p > floor)
         nodes = {(): ROOT} | {text: i for i, (_, _, text) in enumerate(likely[: limits.nodes])}
         texts = list(nodes)[1:]

@@ -9,6 +9,7 @@ from edge_spec.drafting.draft import Drafter
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
 from edge_spec.search.speculative import greedy
 from edge_spec.search.tree import Tree
+from edge_spec.search.verdict import Judgement
 
 if TYPE_CHECKING:
     from edge_spec.drafting.map_drafter import MapDrafter
@@ -31,6 +32,7 @@ class Decoding:
     ended_by: str = "decoder"  # the step that settled the text
     in_domain: bool | None = None
     guided: bool = False
+    judgement: Judgement | None = None  # with a grammar
 
 
 class Mode(Protocol):

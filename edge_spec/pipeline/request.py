@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +10,11 @@ from edge_spec.drafting.draft import Drafter
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import TASKS, check_choice
 from edge_spec.pipeline.limits import MOST_PROMPT_TOKENS
+from edge_spec.text.languages import closest
 from edge_spec.whisper.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from edge_spec.grammar.grammar import Grammar
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,7 @@ class Request:
     prompt: Sequence[int] = ()
     draft: Sequence[int] = ()  # an earlier result, with its end-of-text
     learn: bool = True
+    grammar: "Grammar | None" = None
     # From the samples and the opening tokens to a drafter in the map's place, to compare the two.
     drafter: Callable[[np.ndarray, Sequence[int]], Drafter | None] | None = None
 
@@ -29,6 +35,7 @@ class Request:
         task: str | None = None,
         prompt: str | None = None,
         draft: Sequence[int] | None = None,
+        grammar: "Grammar | None" = None,
     ) -> "Request":
         """With a caller's settings, checked. None leaves one as it is."""
         request = self
@@ -46,4 +53,20 @@ class Request:
             if not all(0 <= token < tokenizer.end for token in draft):
                 raise EdgeSpecError("draft holds ids that are not text. Give a result's tokens.")
             request = replace(request, draft=[*draft, tokenizer.end])
+        if grammar is not None:
+            request = replace(request, grammar=grammar)
+        if request.grammar is not None:
+            request._check_grammar(tokenizer)
         return request
+
+    def _check_grammar(self, tokenizer: Tokenizer) -> None:
+        from edge_spec.grammar.grammar import network_of
+
+        network = network_of(self.grammar)
+        written = "en" if self.task == "translate" else self.language
+        if written and network.states_language and not closest(written, [network.language]):
+            raise EdgeSpecError(
+                f"The grammar is in '{network.language}', and the text would be in '{written}'. "
+                "Give both the same language."
+            )
+        tokenizer.language_code(written or network.language)

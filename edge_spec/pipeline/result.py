@@ -1,22 +1,33 @@
 """The one place where a stretch's `Transcript` is made."""
 
 import math
+from dataclasses import replace
 
 from edge_spec.pipeline.decoding import Decoding
 from edge_spec.results import Segment, Stats, Transcript
+from edge_spec.search.verdict import ACCEPT, REJECT
 
 
-def silent(language: str | None, stats: Stats, reason: str = "no_speech") -> Transcript:
-    return Transcript("", [], language, 0.0, [], stats, reason)
+def silent(
+    language: str | None, stats: Stats, reason: str = "no_speech", judged: bool = False
+) -> Transcript:
+    transcript = Transcript("", [], language, 0.0, [], stats, reason)
+    return replace(transcript, verdict=REJECT, verdict_reason=reason) if judged else transcript
 
 
 def spoken(
-    decoding: Decoding, text: str, language: str | None, times: tuple[float, float], stats: Stats
+    decoding: Decoding,
+    free_text: str,
+    language: str | None,
+    times: tuple[float, float],
+    stats: Stats,
 ) -> Transcript:
-    best = decoding.best
+    best, judgement = decoding.best, decoding.judgement
     confidence = math.exp(best.score / len(best.log_probs))
     stats.runs = best.runs
     stats.ended_by = decoding.ended_by if best.finished else "token_limit"
+    command = judgement.alternatives[0] if judgement and judgement.verdict == ACCEPT else None
+    text = command.text if command else free_text
     return Transcript(
         text,
         best.tokens,
@@ -27,4 +38,7 @@ def spoken(
         None if text else "no_speech",
         decoding.in_domain,
         decoding.guided,
+        command.intent if command else None,
+        free_text=free_text,
+        **judgement._asdict() if judgement else {},
     )

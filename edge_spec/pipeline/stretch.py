@@ -2,8 +2,9 @@
 
 import time
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.engines.native import NativeEngine
 from edge_spec.engines.protocol import Encoded, Engine
+from edge_spec.errors import EdgeSpecError
 from edge_spec.kernels import cpu
 from edge_spec.kernels.library import load_library
 from edge_spec.kernels.team import Team
@@ -29,6 +31,9 @@ from edge_spec.search.filters import Filter, SuppressAtStart
 from edge_spec.search.hypothesis import SearchOptions
 from edge_spec.search.window import PORTABLE_ROW_COST, WindowPolicy
 from edge_spec.whisper.tokenizer import load_tokenizer
+
+if TYPE_CHECKING:
+    from edge_spec.pipeline.understanding import Understanding
 
 
 class Recognition(NamedTuple):
@@ -62,18 +67,25 @@ class Pipeline:
 
             self.engine = ReferenceEngine(self.folder, tokenizer, self.threads)
         self._mode = self._choose_mode()
+        if options.grammar is not None:
+            grammar = self._understanding.prepare(options.grammar, options.language)
+            self.request = self.request.changed(tokenizer, grammar=grammar)
 
     def recognize(self, samples: np.ndarray, request: Request, offset: int = 0) -> Recognition:
         """`offset` is the first sample's index in its recording."""
         began, stats = time.perf_counter(), Stats()
         token_map = self.maps.current() if self.maps else None
-        language = request.language or (token_map.language if token_map else None)
+        language, grammar = request.language, request.grammar
+        understanding = self._understanding if grammar else None
+        if grammar and not language and request.task == "transcribe":
+            language = self.tokenizer.language_code(grammar.language)
+        language = language or (token_map.language if token_map else None)
         language = language or (self._head.language if self._head else None)
         audio = Analysis(samples, trim=self.options.engine in ("auto", "native"))
         if not audio.has_speech:
             stats.total_ms = _ms_since(began)
             reason = "no_speech" if len(samples) else "empty_audio"
-            return Recognition(result.silent(language, stats, reason))
+            return Recognition(result.silent(language, stats, reason, judged=bool(grammar)))
 
         with self.engine.working():
             for fold in (self.options.fold, False):
@@ -81,7 +93,8 @@ class Pipeline:
                 clock = time.perf_counter()
                 language = language or self.engine.detect_language(session)
                 in_language = replace(request, language=language)
-                decoded = self._mode(self._task(audio, encoded, session, in_language, token_map))
+                task = self._task(audio, encoded, session, in_language, token_map)
+                decoded = understanding(task, request) if understanding else self._mode(task)
                 best = decoded.best
                 stats.decode_ms += _ms_since(clock)
                 stats.passes += session.passes
@@ -109,6 +122,17 @@ class Pipeline:
     def close(self) -> None:
         if self.maps:
             self.maps.close()
+
+    @cached_property
+    def _understanding(self) -> "Understanding":
+        from edge_spec.pipeline.understanding import Understanding
+
+        if not self.kernels:
+            raise EdgeSpecError(
+                "The reference engine cannot search a grammar. Leave the grammar out, "
+                "or choose the native or ctranslate2 engine."
+            )
+        return Understanding(self.tokenizer, self._mode, self.options.caution)
 
     def _encode(self, samples: np.ndarray, fold: bool, stats: Stats) -> tuple[Encoded, Any]:
         began = time.perf_counter()

@@ -24,6 +24,8 @@ class Hypothesis:
     drafted: int = 0
     runs: list[int] = field(default_factory=list)  # draft tokens accepted, for each pass
     first_token_at: float = 0.0  # on the perf_counter clock
+    cost: float = 0.0  # what a constrained search ranks by, in nats
+    penalty: float = 0.0  # the part of that which its guide added
 
     @property
     def score(self) -> float:

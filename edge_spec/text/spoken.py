@@ -97,6 +97,35 @@ class Speech:
             table[code[0]].append((word, code))
         return table
 
+    def figures(self, text: str) -> str:
+        """The digits, signs and spelled letters of a text, however they are written."""
+        found = []
+        for index, phrase in enumerate(self.phrases(text)):
+            key, bare = self._key(phrase), phrase.strip(".,;:!?")
+            key = next((each for each in self._synonyms.get(key, ()) if each[0] == NUMBER), key)
+            if NUMBER in key:
+                found += re.findall(r"[A-Z](?![a-z])", phrase)
+                found += re.findall(r"[\d.-]", key)
+            elif bare.isupper() and bare != "I" and index:
+                found += key.upper()
+            else:
+                found.append(self._marks.get(key, ""))
+        return "".join(found)
+
+    @cached_property
+    def signs(self) -> list[str]:
+        pairs = ((key, two) for key in self.number(-2) for two in self.number(2))
+        signs = [key.removesuffix(two) for key, two in pairs if key.endswith(two)]
+        return [*signs, "negative"] if self.family == "en" else signs
+
+    @cached_property
+    def _marks(self) -> dict[str, str]:
+        named = zip(ascii_lowercase.upper(), _NATO.split(), strict=True)
+        marks = {word: letter for letter, names in named for word in names.split("|")}
+        for key, two in product(self.number(2.2), self.number(2)):
+            marks[key.removeprefix(two).removesuffix(two)] = "."
+        return marks | dict.fromkeys(self.signs, "-")
+
     @cached_property
     def dashes(self) -> list[str]:
         return _DASHES.get(self.family, "dash").split()

@@ -19,7 +19,7 @@ _LETTERS = {"ß": "ss", "œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d",
 _MARKS = {"-": "-", "−": "-", "–": "-", ".": ".", ",": ",", "٫": ",", "º": "°", "ʼ": GAP}
 # Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points. Other marks are letters.
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0670]")
-_AFTER_LETTER, _AFTER_DIGIT = "a", "0"
+_AFTER_LETTER, _AFTER_DIGIT, _IN_CODE = "a", "0", "A"
 _NOT_A_WORD = re.compile(r"[^\w%°]+")
 
 
@@ -70,6 +70,9 @@ class Alphabet(dict[int, str]):
             elif symbol == GAP:
                 symbols.append("" if kind == GAP else GAP)
                 before = GAP
+            elif before in (_AFTER_DIGIT, _IN_CODE):  # "p1jv" is spelled, whatever its case
+                symbols.append(symbol.upper() if symbol.isascii() else symbol)
+                before = _IN_CODE
             else:
                 symbols += [GAP if held and kind != GAP else "", symbol]
                 before = _AFTER_LETTER
@@ -118,6 +121,6 @@ def _fold(character: str) -> str:
 def _before_digit(kind: str, held: str) -> str:
     if kind == _AFTER_DIGIT and held in ("", ".", ","):
         return "." if held else ""
-    gap = GAP if held and kind != GAP else ""
+    gap = "" if kind == GAP else GAP
     sign = "-" if kind == GAP and held in ("-", "-.") else ""
     return gap + NUMBER + sign + ("0." if held == sign + "." else "")

@@ -4,10 +4,9 @@ import random
 
 import pytest
 
-from edge_spec.drafting.draft import ROOT, Draft, Limits
+from edge_spec.drafting.draft import MOST_NODES, ROOT, Draft, Limits
 from edge_spec.drafting.habits import EDGE, Habits, count_habits
 from edge_spec.drafting.sequence import SequenceDrafter
-from edge_spec.drafting.draft import MOST_NODES
 from tokenmap_builder.evaluation import Replay
 
 END = 999

@@ -34,7 +34,9 @@ class Example(NamedTuple):
 
 class Labeller:
     def __init__(self, model: str, token_map: str, language: str | None, threads: int | None):
-        options = Options(model, token_map, None, language, "guided", "native", threads)
+        options = Options(
+            model, token_map=token_map, language=language, mode="guided", threads=threads
+        )
         self._guided = pipeline = Pipeline(options)
         self.model, self.folder, self.tokenizer = model, pipeline.folder, pipeline.tokenizer
         self.map = pipeline.maps.current()

@@ -1,0 +1,242 @@
+"""The likeliest texts that a guide allows: a best-first beam on the shared tree.
+
+Texts of different lengths compete, so each has a cost that grows only with real doubt: the
+model's own negative log-probability, less a little for each step at which even its first choice
+was unsure. Probabilities are never renormalised over the allowed tokens.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from itertools import count
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from edge_spec.drafting.draft import Draft, Drafter
+from edge_spec.search.hypothesis import Hypothesis
+from edge_spec.search.tree import Node, Search, Tree
+from edge_spec.search.window import Window
+
+FORGIVEN = 0.7  # nats a step
+_CANDIDATE_RANGE = 8.0  # nats; a pass lists every token that is this close to its best
+_FROM_CANDIDATES, _FROM_MASK = 24, 24  # tokens tried of those, and of the other allowed ones
+_WIDTH = 8  # texts that grow in one pass
+_BUCKET_LETTERS, _PER_BUCKET = 3, 12  # futures that ever grow from texts of about one length
+_PER_FUTURE = 3  # texts that grow, each with another last token
+_MOST_BLANKS, _BLANK_CHILDREN = 3, 2  # tokens with no letter: in a row, and after one text
+# Once a text is finished, its rivals matter only if it could be accepted, and a better one only if
+# that could be worth a question.
+_DOUBTFUL, _HOPELESS = 20.0, 40.0  # nats
+_MOST_PASSES, _MOST_TEXTS = 60, 24
+
+
+class Reach(NamedTuple):
+    """Which texts are followed, by their cost in nats."""
+
+    margin: float  # over the best
+    ceiling: float = math.inf
+
+
+class Step(NamedTuple):
+    place: Any
+    future: Hashable  # equal for texts that may go on in the same ways
+    symbols: str  # what the token adds, without gaps or case
+    penalty: float = 0.0  # nats
+    looping: bool = False  # the same future can come again, further on in the audio
+
+
+class Guide(Protocol):
+    start: Any
+
+    def step(self, place: Any, token: int, own: bool) -> Step | None:
+        """Where any word would do, only the model's `own`, its likeliest, may be taken."""
+
+    def ending(self, place: Any, text: Sequence[int]) -> float | None:
+        """The whole text's penalty, in place of its steps'. None if it may not end here."""
+
+    def mask(self, place: Any) -> np.ndarray:
+        """Tokens worth a real logit where the model's candidates do not suffice."""
+
+
+@dataclass(eq=False)
+class _Path:
+    node: Node
+    place: Any
+    parent: "_Path | None" = None
+    log_prob: float = 0.0  # of the last token
+    cost: float = 0.0
+    penalty: float = 0.0  # the guide's part of the cost
+    letters: int = 0
+    blanks: int = 0
+    rivals: list["_Path"] = field(default_factory=list)  # worse ways to the same future
+
+    def lineage(self) -> list["_Path"]:
+        paths = [self]
+        while paths[-1].parent:
+            paths.append(paths[-1].parent)
+        return paths[-2::-1]
+
+
+Children = Iterator[tuple[float, _Path | None]]  # cheapest first; None is only a lower bound
+
+
+class _Beam:
+    def __init__(self, tree: Tree, guide: Guide, reach: Reach) -> None:
+        self._tree, self._guide, self._reach = tree, guide, reach
+        self.waiting = [_Path(tree.root, guide.start)]  # for their nodes to be scored
+        self.finished: list[_Path] = []
+        self._heap: list[tuple[float, int, _Path | None, Children]] = []
+        self._order = count()
+        self._futures: dict[Hashable, dict[str, _Path]] = {}
+        self._grown: Counter[int] = Counter()
+        self._crowded: list[_Path] = []
+
+    def next_paths(self) -> list[_Path]:
+        """Go as far as the scored nodes allow, and then choose the texts that are worth a row."""
+        waiting, self.waiting = self.waiting, []
+        for path in waiting:
+            self._open(path)
+        bound = self._bound()
+        while self._heap and self._heap[0][0] <= bound:
+            _, _, child, siblings = heappop(self._heap)
+            if child:
+                self._admit(child)
+                bound = self._bound()
+            self._push(siblings)
+        if self._crowded and not (self.waiting or self.finished or self._heap):
+            # Those that took the places have all come to dead ends.
+            self._grown.clear()
+            while self._crowded:
+                self._push(iter([(self._crowded[-1].cost, self._crowded.pop())]))
+            return self.next_paths()
+        self.waiting.sort(key=lambda path: path.cost)
+        return [path for path in self.waiting[:_WIDTH] if path.cost <= bound]
+
+    def _bound(self) -> float:
+        margin, bound = self._reach
+        if self.waiting:
+            bound = min(bound, min(path.cost for path in self.waiting) + margin)
+        if self.finished:
+            best = min(path.cost for path in self.finished)
+            bound = min(bound, best + margin * (best < _DOUBTFUL), _HOPELESS)
+        return bound
+
+    def _admit(self, path: _Path) -> None:
+        assert path.parent
+        if path.node.text[-1] == self._tree.options.end:
+            penalty = self._guide.ending(path.place, path.parent.node.text)
+            if penalty is not None:
+                path.cost += penalty - path.parent.penalty
+                path.penalty = penalty
+                self.finished.append(path)
+            return
+        step: Step = path.place
+        future = step.future, step.looping and path.letters
+        if future not in self._futures:
+            self._grown[bucket := path.letters // _BUCKET_LETTERS] += 1
+            if self._grown[bucket] > _PER_BUCKET:
+                self._crowded.append(path)
+                return
+        path.place = step.place
+        # Texts with one future go on as one, but only once they end alike: the next token still
+        # tells "small" from "large".
+        others = self._futures.setdefault(future, {})
+        ending = step.symbols or str(path.node.text[-1])
+        if ending not in others and len(others) == _PER_FUTURE:
+            ending = max(others, key=lambda each: others[each].cost)
+        first = others.setdefault(ending, path)
+        if first is not path:
+            if first.cost <= path.cost:
+                first.rivals.append(path)
+                return
+            others[ending] = path
+            path.rivals += [first, *first.rivals]
+            if first in self.waiting:
+                self.waiting.remove(first)
+        self._open(path)
+
+    def _open(self, path: _Path) -> None:
+        if self._tree.is_scored(path.node):
+            self._push(self._children(path))
+        else:
+            self.waiting.append(path)
+
+    def _push(self, children: Children) -> None:
+        for cost, path in children:
+            heappush(self._heap, (cost, next(self._order), path, children))
+            return
+
+    def _children(self, path: _Path) -> Children:
+        """Lazily: a token is shown to the guide only once its cost is within the margin."""
+        tree, text = self._tree, path.node.text
+        tokens, logits, total = tree.candidates(path.node)
+        best = float(logits.max()) - total
+        base = path.cost - min(-best, FORGIVEN)
+        blanks = _BLANK_CHILDREN if path.blanks < _MOST_BLANKS else 0
+        own = True
+        for token, log_prob in self._tokens(path, tokens, logits - total, best):
+            cost = base - log_prob
+            yield cost, None
+            if token == tree.options.end:
+                yield cost, _Path(path.node.child(token), path.place, path, log_prob, cost)
+            elif token >= 0 and len(text) < tree.options.max_tokens:
+                step = self._guide.step(path.place, token, own)
+                if step is None or not (step.symbols or blanks):
+                    continue
+                own = own and not step.symbols
+                blanks -= not step.symbols
+                run = 0 if step.symbols else path.blanks + 1
+                cost, letters = cost + step.penalty, path.letters + len(step.symbols)
+                node, penalty = path.node.child(token), path.penalty + step.penalty
+                child = _Path(node, step, path, log_prob, cost, penalty, letters, run)
+                heappush(self._heap, (cost, next(self._order), child, iter(())))
+
+    def _tokens(
+        self, path: _Path, tokens: np.ndarray, log_probs: np.ndarray, best: float
+    ) -> Iterator[tuple[int, float]]:
+        order = (-log_probs).argsort(kind="stable")[:_FROM_CANDIDATES]
+        order = order[log_probs[order] >= best - _CANDIDATE_RANGE]
+        yield from zip(tokens[order].tolist(), log_probs[order].tolist(), strict=True)
+        cut_short = len(order) == _FROM_CANDIDATES
+        yield -1, float(log_probs[order[-1]]) if cut_short else best - _CANDIDATE_RANGE
+        others = self._guide.mask(path.place)
+        others = others[(others[:, None] != tokens[order]).all(axis=1)]
+        scores = np.array(self._tree.log_probs(path.node, others))
+        order = (-scores).argsort(kind="stable")[:_FROM_MASK]
+        yield from zip(others[order].tolist(), scores[order].tolist(), strict=True)
+
+
+def constrained(
+    tree: Tree, guide: Guide, reach: Reach, drafter: Drafter, rival_drafter: Drafter | None = None
+) -> Search:
+    """Every text found whose cost is within reach, cheapest first."""
+    beam, limits = _Beam(tree, guide, reach), Window(tree.options.window).limits()
+    for _ in range(_MOST_PASSES):
+        paths = beam.next_paths()
+        if not paths:
+            break
+        nodes = []
+        for path in paths:
+            source = drafter if path is paths[0] else rival_drafter
+            draft = source.propose(path.node.text, limits) if source else Draft()
+            nodes += tree.attach(path.node, draft)
+        yield nodes
+    found = [each for path in beam.finished for each in _hypotheses(path)]
+    found.sort(key=lambda each: each.cost)
+    return [each for each in found[:_MOST_TEXTS] if each.cost <= found[0].cost + reach.margin]
+
+
+def _hypotheses(last: _Path) -> Iterator[Hypothesis]:
+    """The text, and those that joined it on the way. They are taken to end as well as it did."""
+    paths = last.lineage()
+    tokens, log_probs = list(last.node.text[:-1]), [path.log_prob for path in paths]
+    yield Hypothesis(tokens, log_probs, True, cost=last.cost, penalty=last.penalty)
+    for length, path in enumerate(paths, 1):
+        for rival in path.rivals:
+            start = [each.log_prob for each in rival.lineage()]
+            text, cost = [*rival.node.text, *tokens[length:]], last.cost + rival.cost - path.cost
+            penalty = last.penalty + rival.penalty - path.penalty
+            yield Hypothesis(text, start + log_probs[length:], True, cost=cost, penalty=penalty)
