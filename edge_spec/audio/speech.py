@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from edge_spec.audio.loudness import Loudness, decibels, extended, smoothed
+from edge_spec.audio.loudness import Loudness, decibels, smoothed
 from edge_spec.audio.vad import FRAME, SpeechDetector, at_usual_level
 
 _FIRST_LOOK_FRAMES, _CHUNK_FRAMES = 8, 32
 # Silero alone puts hum and clatter (up to 0.8) above a mumbled word (0.5). So it must be sure for
 # a while, or else the frames must also be voiced and rise and fall as a syllable does.
 _SURE, _SURE_FRAMES = 0.85, 5
-_POSSIBLE, _VOICED_FRAMES = 0.3, 3
+_POSSIBLE = 0.3
+_VOICED_EVIDENCE = 1.0  # a sum of probabilities: two frames of a quick "go", or three of a mumble
+_SHORTEST_WORD = 3  # frames
 _SYLLABLE_FRAMES, _SYLLABLE_DECIBELS = 12, 5.0
 _STEADY_DECIBELS = 0.3
 _PERIODIC = 0.65
@@ -22,7 +24,7 @@ _TAPER_OVERLAP = np.correlate(_TAPER, _TAPER, "full")[FRAME - 1 :] / (_TAPER @ _
 def has_speech(loudness: Loudness) -> bool:
     """Whether there is speech anywhere in a stretch, at any level. Stops at the first evidence."""
     samples, powers = loudness.samples, loudness.frames
-    if len(powers) < _VOICED_FRAMES or not powers.any():
+    if len(powers) < _SHORTEST_WORD or not powers.any():
         return False
     levels = decibels(powers)
     frames = samples[: len(levels) * FRAME].reshape(-1, FRAME)
@@ -42,7 +44,7 @@ def speech_frames(samples: np.ndarray) -> int:
 
 def _finds_speech(frames: np.ndarray, swells: np.ndarray) -> bool:
     detector = SpeechDetector()
-    sure = voiced = 0
+    sure, voiced = 0, 0.0
     for start in range(0, len(frames), _CHUNK_FRAMES):
         # Each chunk has its own gain, so that a loud noise elsewhere does not hide quiet speech.
         chunk = at_usual_level(frames[start : start + _CHUNK_FRAMES])
@@ -51,15 +53,16 @@ def _finds_speech(frames: np.ndarray, swells: np.ndarray) -> bool:
         if sure >= _SURE_FRAMES:
             return True
         possible = (probabilities > _POSSIBLE) & swells[start : start + _CHUNK_FRAMES]
-        voiced += int((_periodicity(chunk[possible]) > _PERIODIC).sum())
-        if voiced >= _VOICED_FRAMES:
+        voiced += float(probabilities[possible] @ (_periodicity(chunk[possible]) > _PERIODIC))
+        if voiced > _VOICED_EVIDENCE:
             return True
     return False
 
 
 def _swells(levels: np.ndarray) -> np.ndarray:
     """Which frames are clearly louder than some frame shortly before, and some shortly after."""
-    padded = extended(levels, _SYLLABLE_FRAMES, _SYLLABLE_FRAMES)
+    # A word may begin with the first sample or end with the last, so silence lies beyond them.
+    padded = np.pad(levels, _SYLLABLE_FRAMES, constant_values=-np.inf)
     around = padded[np.arange(len(levels))[:, None] + np.arange(2 * _SYLLABLE_FRAMES + 1)]
     before, after = around[:, :_SYLLABLE_FRAMES], around[:, _SYLLABLE_FRAMES + 1 :]
     raised = levels > np.maximum(before.min(axis=1), after.min(axis=1)) + _SYLLABLE_DECIBELS
