@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from edge_spec import Grammar
 from edge_spec.audio.reading import SAMPLE_RATE
 from tokenmap_builder.speech import Speaker
 
@@ -36,11 +37,13 @@ def write_flac(path: Path, samples: np.ndarray) -> None:
 
 
 def main() -> None:
-    speaker = Speaker(VOICE, vary=False)
+    speaker, grammar = Speaker(VOICE, vary=False), Grammar(FOLDER / "grammar.yaml")
     with (FOLDER / "clips.jsonl").open("w", encoding="utf-8", newline="\n") as manifest:
         for name, text in COMMANDS.items():
             write_flac(FOLDER / f"{name}.flac", np.pad(speaker.say(text, 0.9), SAMPLE_RATE // 4))
             row = {"audio": f"{name}.flac", "language": "en", "text": text, "voice": "synthetic"}
+            intent = grammar.match(text)
+            row |= {"intent": intent and intent.name, "slots": intent and intent.slots}
             print(json.dumps(row), file=manifest)
 
 

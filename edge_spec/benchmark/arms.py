@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-BASELINE, SWEEP = "faster-whisper", "sweep"
-STEPS = (BASELINE, "reference", "kernels", "folding", "map", "ctc", "guided", "fast", SWEEP)
+BASELINE, GRAMMAR, SWEEP = "faster-whisper", "grammar", "sweep"
+_ADDITIONS = ("kernels", "folding", "map", "ctc")
+STEPS = (BASELINE, "reference", *_ADDITIONS, "guided", "fast", GRAMMAR, SWEEP)
 _RUNNERS = "edge_spec.benchmark.runners"
 OUR_RUNNER = f"{_RUNNERS}:EdgeSpec"
 
@@ -44,6 +45,8 @@ class Plan:
     kernels: str = "auto"
     fold: bool = True
     fewer_threads: Sequence[int] = ()  # tried on the last exact step only, for the recommendation
+    grammar: Sequence[str] = ()
+    language: str | None = None  # of the grammar
 
     def arms(self) -> list[Arm]:
         arms = []
@@ -56,7 +59,8 @@ class Plan:
                 arms += self._steps(model, threads, engine, baseline.name)
         for model, threads, engine in product(self.models, self.fewer_threads, self.engines):
             steps = self._steps(model, threads, engine, None)
-            arms.append([arm for arm in steps if arm.settings["mode"] == "exact"][-1])
+            exact = [a for a in steps if a.settings["mode"] == "exact" and a.step != GRAMMAR]
+            arms.append(exact[-1])
         return arms
 
     def variant(self, model: str, threads: int, engine: str = "") -> str:
@@ -89,3 +93,6 @@ class Plan:
         for mode in self.modes:
             if mode != "exact":
                 yield Arm(mode, OUR_RUNNER, settings | {"mode": mode}, variant, before)
+        if self.grammar:
+            settings = settings | {"grammar": list(self.grammar), "language": self.language}
+            yield Arm(GRAMMAR, OUR_RUNNER, settings, variant, before)

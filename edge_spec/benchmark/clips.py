@@ -19,7 +19,9 @@ class Clip:
     path: Path
     language: str | None = None
     text: str | None = None
-    slots: Any = None  # labels of another kind, passed on to the results
+    slots: Any = None
+    intent: str | None = None
+    is_command: bool | None = None  # None if the manifest has neither an intent nor slots
 
 
 def find_clips(source: Path) -> list[Clip]:
@@ -60,11 +62,14 @@ def _parse_row(line: str, manifest: Path, number: int) -> Clip:
         raise EdgeSpecError(f"{place} is not JSON ({error.msg}). {_ROW_FORMAT}") from error
     if not isinstance(row, dict) or not isinstance(row.get("audio"), str):
         raise EdgeSpecError(f'{place} has no "audio" path. {_ROW_FORMAT}')
-    for key in ("language", "text"):
+    for key in ("language", "text", "intent"):
         if not isinstance(row.get(key), str | None):
             raise EdgeSpecError(f'{place}: "{key}" is not a string. {_ROW_FORMAT}')
     path = manifest.parent / row["audio"].replace("\\", "/")  # it may have been made on Windows
-    return Clip(row["audio"], path, row.get("language"), row.get("text"), row.get("slots"))
+    labels: Any = {key: row.get(key) for key in ("language", "text", "slots", "intent")}
+    has_slots = isinstance(row.get("slots"), dict)
+    is_command = bool(row["intent"]) if "intent" in row else has_slots or None
+    return Clip(row["audio"], path, **labels, is_command=is_command)
 
 
 def _read_text(path: Path) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from edge_spec.benchmark.arms import SWEEP
+from edge_spec.benchmark.arms import GRAMMAR, SWEEP
 from edge_spec.benchmark.summary import Row
 
 _ENOUGH_WORDS = 500  # with fewer, equal error counts do not show that a mode is as accurate
@@ -20,7 +20,9 @@ def recommend(arms: Sequence[Row]) -> list[Row]:
 def _best(arms: Sequence[Row]) -> Row:
     exact = [arm for arm in arms if arm["settings"]["mode"] == "exact"]
     best = _fastest(exact or arms)
-    if not exact or len(exact) == len(arms):
+    if searching := [arm for arm in arms if arm["step"] == GRAMMAR]:
+        best, reason = _fastest(searching), "Only the grammar says whether to act."
+    elif not exact or len(exact) == len(arms):
         reason = "It is the fastest of the settings that were measured."
     elif best["errors"] is None:
         reason = "It is the fastest in exact mode. To judge other modes, give each clip's text."
@@ -28,7 +30,7 @@ def _best(arms: Sequence[Row]) -> Row:
         best, reason = _weigh_modes(best, [arm for arm in arms if arm not in exact])
     settings: dict[str, Any] = best["settings"]
     choice = {key: settings[key] for key in ("model", "engine", "mode", "threads")}
-    choice |= {key: settings.get(key) for key in ("fold", "token_map", "ctc_head")}
+    choice |= {key: settings.get(key) for key in ("fold", "token_map", "ctc_head", "grammar")}
     return choice | {"arm": best["name"], "p50_ms": _p50(best), "reason": reason}
 
 

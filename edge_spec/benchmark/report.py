@@ -6,9 +6,10 @@ from os.path import commonprefix
 
 import jinja2
 
+from edge_spec.benchmark.answer import answers
 from edge_spec.benchmark.plots import plots
 from edge_spec.benchmark.summary import Row
-from edge_spec.benchmark.tables import advice, conditions, tables
+from edge_spec.benchmark.tables import command_tables, conditions, tables
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.text.scoring import units
 from edge_spec.whisper.tokenizer import Tokenizer, load_tokenizer
@@ -24,7 +25,9 @@ def as_html(results: Row) -> str:
         date=results["date"],
         clip_count=len(results["clips"]),
         conditions=conditions(results),
-        advice=advice(results),
+        answers=answers(results),
+        command_tables=command_tables(results),
+        failures=(results.get("commands") or {}).get("failures", []),
         tables=tables(results),
         plots=plots(results),
         disagreements=_disagreements(results),

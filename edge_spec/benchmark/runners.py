@@ -23,8 +23,10 @@ class EdgeSpec:
         began = time.perf_counter()
         result = self.transcribe(samples, language)
         total_ms = milliseconds_since(began)  # on the same outside clock as every other arm
-        return asdict(result.stats) | {
-            "text": result.text,
+        judged = ("verdict", "verdict_reason", "alternatives") if result.verdict else ()
+        return {key: asdict(result)[key] for key in judged} | {
+            **asdict(result.stats),
+            "text": result.free_text,
             "tokens": result.tokens,
             "from_draft": _from_draft(result),
             "language": result.language,

@@ -8,12 +8,14 @@ from typing import Any
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.arms import OUR_RUNNER, Arm
 from edge_spec.benchmark.clips import Clip
+from edge_spec.benchmark.commands import score_commands
 from edge_spec.benchmark.machine import describe_machine
 from edge_spec.benchmark.measuring import ArmProcess, Measured, Recording, measure
 from edge_spec.benchmark.recommendation import recommend
 from edge_spec.benchmark.summary import STAGES, Row, summarise
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.grammar import Grammar
 from edge_spec.whisper.tokenizer import load_tokenizer
 
 
@@ -21,6 +23,8 @@ def run_benchmark(
     arms: Sequence[Arm], clips: Sequence[Clip], repeats: int = 1, by_characters: bool = False
 ) -> dict[str, Any]:
     recordings = [_read(clip) for clip in clips]
+    searching = next((arm.settings for arm in arms if arm.settings.get("grammar")), None)
+    grammar = searching and Grammar(*searching["grammar"], language=searching["language"])
     # A wrong model or language is found before anything is measured.
     for model in {arm.settings["model"] for arm in arms}:
         code_of = load_tokenizer(str(model_folder(model))).language_code
@@ -47,6 +51,7 @@ def run_benchmark(
         "repeats": repeats,
         "by_characters": by_characters,
         "arms": summaries,
+        "commands": score_commands(grammar, clips, rows) if grammar else None,
         "recommendations": recommend(summaries),
         "clips": rows,
     }
@@ -60,10 +65,11 @@ def _read(clip: Clip) -> Recording:
 
 
 def _with_languages(recordings: list[Recording], arms: Sequence[Arm]) -> list[Recording]:
-    """Every arm is given the language: the map's, or else one that is detected beforehand."""
+    """Every arm is given the language: the grammar's, the map's, or one detected beforehand."""
     if all(language for _, language in recordings):
         return recordings
-    settings = {key: arms[-1].settings.get(key) for key in ("model", "threads", "token_map")}
+    keys = ("model", "threads", "token_map", "grammar")
+    settings = {key: arms[-1].settings.get(key) for key in keys}
     with closing(ArmProcess(Arm("language", OUR_RUNNER, settings))) as detector:
         detector.load()
         return [

@@ -132,4 +132,6 @@ def _errors(measured: Measured, clips: Sequence[Row], by_characters: bool) -> Ro
         if clip["text"] is not None
     ]
     errors = pooled(each)
-    return {"count": errors.count, "length": errors.length, "rate": errors.rate} if each else None
+    whole = {"clips": len(each), "right": sum(not one.count for one in each)}
+    total = {"count": errors.count, "length": errors.length}
+    return whole | total | {"rate": errors.rate} if each else None

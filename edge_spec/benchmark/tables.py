@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from edge_spec.benchmark.answer import answers
 from edge_spec.benchmark.arms import BASELINE, SWEEP
+from edge_spec.benchmark.commands import OUTCOMES
 from edge_spec.benchmark.summary import Row
 
 _NONE = "-"
@@ -27,9 +29,12 @@ class Table:
 
 def as_text(results: Row) -> str:
     parts = [
+        *(
+            "\n".join([*answer.sentences, f"Recommendation: {answer.command}", answer.reason])
+            for answer in answers(results)
+        ),
         "\n".join(conditions(results)),
-        *(table.as_text() for table in tables(results)),
-        *(f"Recommendation: {flags}\n{reason}" for flags, reason in advice(results)),
+        *(table.as_text() for table in (*command_tables(results), *tables(results))),
     ]
     return "\n\n".join(parts)
 
@@ -102,17 +107,20 @@ def tables(results: Row) -> list[Table]:
     return [table for table in every if table.rows]
 
 
-def advice(results: Row) -> list[tuple[str, str]]:
-    """For each model, the options to use and why."""
+def command_tables(results: Row) -> list[Table]:
+    def rows(counts: Row) -> list[list[str]]:
+        return [[name, *(str(each.get(o, 0)) for o in OUTCOMES)] for name, each in counts.items()]
+
+    commands = results.get("commands")
+    if not commands:
+        return []
+    title = f"Commands: {commands['labelled']} labelled clips"
     return [
-        (
-            " ".join(f"--{key} {choice[key]}" for key in ("model", "engine", "mode", "threads"))
-            + (" --no-fold" if choice["engine"] == "native" and not choice["fold"] else "")
-            + (", with the map" if choice["token_map"] else "")
-            + (" and the CTC head" if choice["ctc_head"] else ""),
-            f"{choice['reason']} Its p50 is {milliseconds(choice['p50_ms'])} ms.",
-        )
-        for choice in results["recommendations"]
+        Table(title, ["arm", *OUTCOMES], rows(commands["arms"])),
+        *(
+            Table(f"With other cautions: {name}", ["--caution", *OUTCOMES], rows(sweep))
+            for name, sweep in commands["by_caution"].items()
+        ),
     ]
 
 

@@ -33,10 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser, steps: Sequence[str] = STEPS)
         nargs="?",
         type=Path,
         metavar="MANIFEST_OR_FOLDER",
-        help="the recordings (default: the bundled example, with its corpus as the map)",
+        help="the recordings (default: the bundled example, with its corpus and grammar)",
     )
     add_list("--model", str, "names, Hugging Face ids or folders (default: base)")
     add("--map", help="a token map, or a text corpus")
+    add("--grammar", action="append", metavar="SOURCE", help="templates; may be repeated")
     add("--ctc-head", help="a CTC head from `tokenmap train-ctc`")
     add("--language", help="of the clips for which the manifest names none")
     add_list("--mode", _one_of(MODES), "of exact, guided and fast (default: all, given a map)")
@@ -69,7 +70,7 @@ def run(args: argparse.Namespace, peers: Callable[[Plan], list[Arm]] = lambda pl
     name = args.output.removesuffix(".html").removesuffix(".json")
     json_file, html_file = Path(f"{name}.json"), Path(f"{name}.html")
     _check_writable(json_file, html_file)
-    plan = _plan(args)
+    plan = _plan(args, clips[0].language)
     arms = _chosen(with_sweep(plan.arms()) + peers(plan), args.arms)
     repeats = args.repeats or (2 if len(clips) < _FEW_CLIPS else 1)
     print(f"Measuring {len(arms)} arms on {len(clips)} clips.", file=sys.stderr)
@@ -85,7 +86,7 @@ def run(args: argparse.Namespace, peers: Callable[[Plan], list[Arm]] = lambda pl
     return 0
 
 
-def _plan(args: argparse.Namespace) -> Plan:
+def _plan(args: argparse.Namespace, language: str | None) -> Plan:
     from edge_spec.kernels.cpu import choose_path, default_threads
 
     def distinct(values: Sequence[Any]) -> list[Any]:
@@ -110,6 +111,8 @@ def _plan(args: argparse.Namespace) -> Plan:
         kernels=args.kernels,
         fold=not args.no_fold,
         fewer_threads=[] if args.threads else sorted({1, cores // 2} - {0, cores}),
+        grammar=args.grammar or ([] if args.clips else [str(EXAMPLE / "grammar.yaml")]),
+        language=language,
     )
 
 
@@ -118,7 +121,7 @@ def _chosen(arms: list[Arm], steps: list[str] | None) -> list[Arm]:
     if missing := [step for step in steps or () if step not in present]:
         raise EdgeSpecError(
             f"These settings have no '{missing[0]}' arm, only {', '.join(present)}. "
-            "Add the --map, --ctc-head, --mode or --engine that it needs."
+            "Add the --map, --ctc-head, --grammar, --mode or --engine that it needs."
         )
     return [arm for arm in arms if not steps or arm.step in steps]
 

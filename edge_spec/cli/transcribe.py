@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check_outputs(args: argparse.Namespace) -> None:
-    if args.format in _SUBTITLES and args.intents:
+    if args.format in _SUBTITLES and (args.intents or args.grammar):
         raise EdgeSpecError("Subtitles have no place for an intent. Use --format txt or json.")
     if args.output_dir is None:
         if args.format in _SUBTITLES and len(args.audio) > 1:

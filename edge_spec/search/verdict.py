@@ -12,6 +12,7 @@ from edge_spec.results import Alternative, Intent
 from edge_spec.search.hypothesis import Hypothesis
 
 ACCEPT, CONFIRM, REJECT = "accept", "confirm", "reject"
+ALWAYS_ASKED = ("other_number", "mostly_wildcard")  # reasons that no caution overrules
 # The doubt in nats at which a text is as likely a command as not. It grows with the logarithm of
 # the text's sounds, since other speech seldom comes close to a long sentence.
 _EVEN_ODDS, _PER_LOG_SOUND = 3.4, 2.0
