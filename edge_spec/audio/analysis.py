@@ -18,7 +18,11 @@ class Analysis:
 
     @cached_property
     def has_speech(self) -> bool:
-        return speech.has_speech(self.loudness)
+        if speech.has_speech(self.loudness):
+            return True
+        samples = self.loudness.samples
+        padded = trimming.with_margins(samples)
+        return len(padded) > len(samples) and speech.has_voice(Loudness(padded))
 
     @cached_property
     def bounds(self) -> tuple[int, int]:
@@ -27,9 +31,11 @@ class Analysis:
             return 0, len(self.loudness.samples)
         return trimming.speech_bounds(self.loudness, _may_be_speech)
 
-    @property
+    @cached_property
     def trimmed(self) -> np.ndarray:
-        return self.loudness.samples[slice(*self.bounds)]
+        """What is encoded."""
+        samples = self.loudness.samples[slice(*self.bounds)]
+        return trimming.with_margins(samples) if self._trim else samples
 
     @cached_property
     def seconds_of_speech(self) -> float:

@@ -42,7 +42,17 @@ def speech_frames(samples: np.ndarray) -> int:
     return int((SpeechDetector().feed(samples) > _POSSIBLE).sum())
 
 
-def _finds_speech(frames: np.ndarray, swells: np.ndarray) -> bool:
+def has_voice(loudness: Loudness) -> bool:
+    """The stricter half of `has_speech`, for a sound that has been given silence around it.
+
+    The detector needs some lead-in to hear a word. But then it is sure of any sudden sound.
+    """
+    levels = decibels(loudness.frames)
+    frames = loudness.samples[: len(levels) * FRAME].reshape(-1, FRAME)
+    return _finds_speech(frames, _swells(levels), sure_frames=len(frames) + 1)
+
+
+def _finds_speech(frames: np.ndarray, swells: np.ndarray, sure_frames: int = _SURE_FRAMES) -> bool:
     detector = SpeechDetector()
     sure, voiced = 0, 0.0
     for start in range(0, len(frames), _CHUNK_FRAMES):
@@ -50,7 +60,7 @@ def _finds_speech(frames: np.ndarray, swells: np.ndarray) -> bool:
         chunk = at_usual_level(frames[start : start + _CHUNK_FRAMES])
         probabilities = detector.feed(chunk.reshape(-1))
         sure += int((probabilities > _SURE).sum())
-        if sure >= _SURE_FRAMES:
+        if sure >= sure_frames:
             return True
         possible = (probabilities > _POSSIBLE) & swells[start : start + _CHUNK_FRAMES]
         voiced += float(probabilities[possible] @ (_periodicity(chunk[possible]) > _PERIODIC))

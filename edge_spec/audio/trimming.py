@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from edge_spec.audio.loudness import STEP, Loudness, decibels, smoothed
+from edge_spec.audio.loudness import STEP, Loudness, decibels, smoothed, step_powers
 from edge_spec.audio.resampling import SAMPLE_RATE
 
 # Lengths in steps of 10 ms.
@@ -19,6 +19,7 @@ _GAP_AFTER_BEEP, _SHORTEST_BEEP, _LONGEST_BEEP = 4, 4, 150
 _SHORTEST_WORD, _STEADIEST_VOWEL = 10, 25
 _MOST_SIGNALS = 6
 
+_WORD_DECIBELS = 30  # from its vowel down to its softest consonant
 _TONE_BINS, _TONE_SHARE = 12, 0.9
 _LOWEST_TONE_HZ = 350  # a voice has its fundamental below this
 
@@ -39,6 +40,16 @@ def speech_bounds(loudness: Loudness, may_be_speech: MayBeSpeech) -> tuple[int, 
         sounds += _sounds(loudness.slope(skipped))
         start, end = _worth_keeping(sounds, count)
     return (skipped + start) * STEP, (skipped + end) * STEP if end < count else len(samples)
+
+
+def with_margins(samples: np.ndarray) -> np.ndarray:
+    """A word that was cut out closely gets silence around it. Whisper mishears it otherwise."""
+    if not STEP <= len(samples) < SAMPLE_RATE:
+        return samples
+    levels = decibels(step_powers(samples))
+    first, last = np.flatnonzero(levels >= levels.max() - _WORD_DECIBELS)[[0, -1]]
+    missing = np.maximum([_MARGIN - first, _MARGIN - (len(levels) - 1 - last)], 0)
+    return np.pad(samples, missing * STEP)
 
 
 def _worth_keeping(sounds: list[tuple[int, int]], count: int) -> tuple[int, int]:

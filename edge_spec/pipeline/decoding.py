@@ -24,6 +24,7 @@ class Task:
     drafter: Drafter | None = None  # all sources of drafts, as one
     token_map: "MapDrafter | None" = None
     ctc_path: CtcPath | None = None
+    language: str = "en"  # of the text
 
 
 @dataclass(frozen=True)

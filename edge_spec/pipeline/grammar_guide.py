@@ -19,11 +19,9 @@ from edge_spec.text.symbols import GAP, plain
 WILDCARD_COST, FREE_LETTER_COST = 3.0, 0.3
 
 
-class GrammarGuide:
-    def __init__(self, network: Network, spelling: Spelling, start: State) -> None:
-        self._network, self._spelling, self.start = network, spelling, Place(start)
-        self._key = spelling.alphabet.key
-        self._meanings: dict[tuple[str, str], list[Meaning]] = {}
+class AutomatonGuide:
+    def __init__(self, spelling: Spelling, start: State) -> None:
+        self._spelling, self.start = spelling, Place(start)
 
     def step(self, place: Place, token: int, own: bool) -> Step | None:
         after = self._spelling.after(place, token, wildcards=own)
@@ -38,13 +36,23 @@ class GrammarGuide:
 
     def ending(self, place: Place, text: Sequence[int]) -> float | None:
         closed = None if place.unfinished else place.state.after(GAP)
-        if not closed or not closed.ends or not (found := self._parse(text)):
-            return None
-        lengths = (len(self._key(piece.written)) for piece in found[0].wildcards)
-        return sum(WILDCARD_COST + FREE_LETTER_COST * length for length in lengths)
+        return 0.0 if closed and closed.ends else None
 
     def mask(self, place: Place) -> np.ndarray:
         return self._spelling.mask(place)
+
+
+class GrammarGuide(AutomatonGuide):
+    def __init__(self, network: Network, spelling: Spelling, start: State) -> None:
+        super().__init__(spelling, start)
+        self._network, self._key = network, spelling.alphabet.key
+        self._meanings: dict[tuple[str, str], list[Meaning]] = {}
+
+    def ending(self, place: Place, text: Sequence[int]) -> float | None:
+        if super().ending(place, text) is None or not (found := self._parse(text)):
+            return None
+        lengths = (len(self._key(piece.written)) for piece in found[0].wildcards)
+        return sum(WILDCARD_COST + FREE_LETTER_COST * length for length in lengths)
 
     def judge(
         self, found: Sequence[Hypothesis], free: Hypothesis, caution: Callable[[str], float]

@@ -23,7 +23,6 @@ from edge_spec.kernels.team import Team
 from edge_spec.options import Options
 from edge_spec.pipeline import decoding, result
 from edge_spec.pipeline.decoding import Mode, Task
-from edge_spec.pipeline.fast import FastMode
 from edge_spec.pipeline.limits import is_suspect, token_limit
 from edge_spec.pipeline.request import Request
 from edge_spec.results import Stats, Transcript
@@ -157,7 +156,8 @@ class Pipeline:
             drafter = path.drafter(drafter)
         if request.draft:
             drafter = SequenceDrafter(request.draft, drafter)
-        return Task(session, options, drafter, token_map, path)
+        written = request.language if request.task == "transcribe" else None
+        return Task(session, options, drafter, token_map, path, written or "en")
 
     def _open_maps(self, folder: Path) -> Any:
         options = self.options
@@ -182,8 +182,10 @@ class Pipeline:
 
             return GuidedMode(self.maps.current(), self.tokenizer, options.strength)
         if options.mode == "fast":
+            from edge_spec.pipeline.fast import FastMode
+
             thresholds = options.entropy_threshold, options.likelihood_threshold
-            return FastMode(*thresholds, adaptive=options.learn is not None)
+            return FastMode(self.tokenizer, *thresholds, adaptive=options.learn is not None)
         return decoding.exact if self.kernels else decoding.reference
 
 

@@ -40,7 +40,7 @@ def search_both(
     heard = ear.sounds(free.tokens)
     if not found or found[0].cost > _EASY or ear.sounds(found[0].tokens) != heard:
         # The nodes that were scored above cost no pass now.
-        anchored = _Anchored(guide, heard, ear.speech)
+        anchored = Anchored(guide, heard, ear.speech)
         (found,) = tree.run(constrained(tree, anchored, Reach(margin), drafter, rival_drafter))
         return free, found
     for each in found[1:]:
@@ -56,7 +56,7 @@ class _Anchor(NamedTuple):
     distance: int = 0
 
 
-class _Anchored:
+class Anchored:
     """A guide around another."""
 
     def __init__(self, guide: Guide, heard: str, speech: Speech) -> None:

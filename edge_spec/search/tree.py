@@ -122,12 +122,3 @@ class Tree:
         """Of any tokens, however unlikely."""
         total = self.candidates(node).log_total
         return [logit - total for logit in self.session.logits(node.hidden, tokens).tolist()]
-
-
-def forced(tree: Tree, tokens: Sequence[int]) -> Search:
-    """The model's opinion of a given text, in one pass."""
-    nodes = tree.attach(tree.root, Draft.chain(tokens))
-    yield nodes
-    following = [*tokens, tree.options.end]
-    log_probs = [tree.log_probs(n, [t])[0] for n, t in zip(nodes, following, strict=True)]
-    return [Hypothesis(list(tokens), log_probs, finished=True)]

@@ -1,0 +1,102 @@
+"""The guard of guided and fast mode: of a proposed text, keep the changes that the audio supports.
+
+Each changed stretch of words takes the verdict's test alone. No word is added or dropped.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import NamedTuple
+
+from edge_spec.search.anchoring import Ear
+from edge_spec.search.hypothesis import Hypothesis
+from edge_spec.search.verdict import Fit
+from edge_spec.text.sounds import difference
+from edge_spec.text.words import UNSPACED_CHARACTER
+
+# Nobody is asked to confirm a change, and short commands have close neighbours. So the log-odds
+# must pass a bar that falls with the logarithm of the sentence's sounds. Set on the coffee training
+# orders and on synthetic opposites, such as "lock" and "unlock".
+_BAR, _BAR_PER_LOG_SOUND = 11.7, 2.0
+_SPELLING_BAR, _LONG_WORD = -3.0, 6  # if this many sounds are all the same, it is only a spelling
+_SURE = math.log(0.95)  # words that the model is this sure of are only ever respelled
+
+
+class _Stretch(NamedTuple):
+    """Words of one hypothesis, by their tokens."""
+
+    source: Hypothesis
+    starts: Sequence[int]  # of each word, and then the end
+    until: int  # the next change: a wrong word also makes those after it unlikely
+
+    @property
+    def span(self) -> slice:
+        return slice(self.starts[0], self.starts[-1])
+
+    @property
+    def tokens(self) -> list[int]:
+        return self.source.tokens[self.span]
+
+    @property
+    def score(self) -> float:
+        return sum(self.source.log_probs[self.starts[0] : self.until])
+
+    def words(self) -> list["_Stretch"]:
+        ends = [*self.starts[1:-1], self.until]
+        return [_Stretch(self.source, *w) for w in zip(pairwise(self.starts), ends, strict=True)]
+
+
+def amended(free: Hypothesis, proposed: Hypothesis, ear: Ear, strength: float = 1.0) -> Hypothesis:
+    """`free` itself if no change holds."""
+    length, kept = len(ear.sounds(proposed.tokens)), []
+    for old, new in _changes(free, proposed, ear):
+        if _holds(old, new, length, ear, strength):
+            kept.append((old, new))
+        elif len(old.starts) == len(new.starts) > 2:
+            pairs = zip(old.words(), new.words(), strict=True)
+            kept += [pair for pair in pairs if _holds(*pair, length, ear, strength)]
+    tokens, log_probs = list(free.tokens), list(free.log_probs)
+    for old, new in reversed(kept):
+        tokens[old.span], log_probs[old.span] = new.tokens, proposed.log_probs[new.span]
+    return replace(free, tokens=tokens, log_probs=log_probs) if kept else free
+
+
+def _holds(old: _Stretch, new: _Stretch, length: int, ear: Ear, strength: float) -> bool:
+    gap, heard, said = old.score - new.score, ear.sounds(old.tokens), ear.sounds(new.tokens)
+    # The word before them, since a letter that opens a text is not taken for a code's.
+    figures = [ear.speech.figures("the" + ear.decode(each.tokens)) for each in (old, new)]
+    if figures[0] and figures[0] != figures[1] and gap > 0:
+        return False
+    different, uncovered = difference(said, heard)
+    fit = Fit(gap / strength, 0.0, different, max(uncovered, 0), length)
+    if not different and len(said) >= _LONG_WORD:
+        return fit.log_odds > _SPELLING_BAR
+    is_sure = sum(old.source.log_probs[old.span]) > _SURE
+    return not is_sure and fit.log_odds > _BAR - _BAR_PER_LOG_SOUND * math.log(max(length, 1))
+
+
+def _changes(free: Hypothesis, other: Hypothesis, ear: Ear) -> Iterator[tuple[_Stretch, _Stretch]]:
+    """Where one has other words in place of the other's."""
+    (old, old_keys), (new, new_keys) = _words(free, ear), _words(other, ear)
+    changes = [
+        (old[a : b + 1], new[c : d + 1])
+        for _, a, b, c, d in SequenceMatcher(None, old_keys, new_keys, False).get_opcodes()
+        if "".join(old_keys[a:b]) != "".join(new_keys[c:d])
+    ]
+    ends = [len(free.log_probs)], [len(other.log_probs)]
+    for (heard, said), following in pairwise([*changes, ends]):
+        if len(heard) > 1 and len(said) > 1:
+            yield _Stretch(free, heard, following[0][0]), _Stretch(other, said, following[1][0])
+
+
+def _words(hypothesis: Hypothesis, ear: Ear) -> tuple[list[int], list[str]]:
+    """Each word's first token, followed by the end, and each word's key."""
+    tokens, key, starts = hypothesis.tokens, ear.speech.alphabet.key, [0]
+    for index in range(1, len(tokens)):
+        word, piece = ear.decode(tokens[starts[-1] : index]), ear.decode(tokens[index : index + 1])
+        if key(word) and (piece[:1].isspace() or UNSPACED_CHARACTER.match(word[-1])):
+            starts.append(index)
+    starts.append(len(tokens))
+    return starts, [key(ear.decode(tokens[a:b])) for a, b in pairwise(starts)]

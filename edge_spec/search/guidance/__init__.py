@@ -1,1 +1,0 @@
-"""Guided mode: the domain settles what the audio leaves open."""
