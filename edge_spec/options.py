@@ -21,6 +21,7 @@ MODES = ("exact", "guided", "fast")
 ENGINES = ("auto", "native", "ctranslate2", "reference")
 TASKS = ("transcribe", "translate")
 WIDEST_WINDOW = 32
+USUAL_PAUSE_MS = 400
 CAUTION, OTHER_INTENTS = 0.9, "*"
 Caution = float | Mapping[str, float]
 
@@ -191,4 +192,10 @@ class Options(_Checked):
 class ListenOptions(_Checked):
     """A listener's settings."""
 
-    pause_ms: float = _number(400, "the pause that ends a command", 150, 10_000, metavar="MS")
+    pause_ms: float | None = _number(
+        None,
+        f"the pause that ends a command (default: by the grammar, or {USUAL_PAUSE_MS})",
+        150,
+        10_000,
+        metavar="MS",
+    )

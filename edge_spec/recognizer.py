@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -77,13 +77,13 @@ class Recognizer:
         task: str | None = None,
         draft: Sequence[int] | None = None,
         learn: bool = True,
-        grammar: "Grammar | None" = None,
+        grammar: "Grammar | Literal[False] | None" = None,
     ) -> Transcript:
         """Transcribe a path, a binary file object, or an array at `sample_rate`.
 
         `draft` is the tokens of an earlier result for nearly the same audio. It saves passes.
         `learn=False` keeps this call out of learning, as for half a sentence.
-        `grammar` stands in for the recognizer's own.
+        `grammar` stands in for the recognizer's own, and False for none.
         """
         request = self._request.changed(self._tokenizer, language, task, prompt, draft, grammar)
         parts = self._stretches(audio, sample_rate, replace(request, learn=learn))
@@ -98,7 +98,7 @@ class Recognizer:
         language: str | None = None,
         prompt: str | None = None,
         task: str | None = None,
-        grammar: "Grammar | None" = None,
+        grammar: "Grammar | Literal[False] | None" = None,
     ) -> Iterator[Transcript]:
         """A result for each stretch of up to 30 s as it is read, so memory stays bounded."""
         request = self._request.changed(self._tokenizer, language, task, prompt, None, grammar)

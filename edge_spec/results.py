@@ -69,7 +69,7 @@ class Transcript:
     verdict_reason: str | None = None  # docs/grammar.md lists them
     free_text: str = ""  # what Whisper writes with no grammar
     alternatives: list[Alternative] = field(default_factory=list)  # best first
-    can_go_on: bool | None = None  # whether the grammar has a longer sentence that begins so
+    can_go_on: bool | None = None  # whether the words so far may begin a longer sentence
 
 
 def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:

@@ -70,7 +70,8 @@ def load_document(
 ) -> dict[str, Any]:
     """The templates, rules and lists of one language, merged in order, as hassil takes them.
 
-    Its language is "" if nothing names one. `skip_foreign` allows that no source is in `language`.
+    Its language is "" if nothing names one, and its languages are all that the sources name.
+    `skip_foreign` allows that no source is in `language`.
     """
     read = [
         None if each == HOME_ASSISTANT else _parts(each, language, encoding) for each in sources
@@ -88,11 +89,11 @@ def load_document(
     wanted = language or min(tags, key=lambda tag: (len(tag), tag), default="")
     # Each source gives one regional variant: de-CH has other words than de, not more of them.
     best = closest(wanted, tags)
-    merged: dict[str, Any] = {"language": wanted, "intents": {}}
+    merged: dict[str, Any] = {"language": wanted, "languages": found, "intents": {}}
     for parts in read:
         if parts is None:
             merged["language"] = wanted or "en"
-            merge_dict(merged, _home_assistant(merged["language"]))
+            merge_dict(merged, _home_assistant(merged["language"], skip_foreign))
             continue
         chosen = closest(wanted, {part.tag for part in parts if part.tag})
         if chosen and "-" in normal_tag(chosen) and normal_tag(chosen) != normal_tag(best):
@@ -133,10 +134,12 @@ def name_lists(document: Mapping[str, Any]) -> dict[str, list[str]]:
     return lists
 
 
-def _home_assistant(language: str) -> dict[str, Any]:
+def _home_assistant(language: str, optional: bool) -> dict[str, Any]:
     import home_assistant_intents as package
 
     tag = closest(language, package.get_languages())
+    if tag is None and optional:
+        return {}
     if tag is None:
         raise EdgeSpecError(
             f"Home Assistant has no templates in '{language}'. "

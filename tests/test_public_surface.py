@@ -57,6 +57,8 @@ def flags(folder):
             for flag in action.option_strings or [action.metavar]:
                 yield f"{parser.prog} {flag}"
                 yield from (f"{parser.prog} {flag} {choice}" for choice in action.choices or ())
+                if flag == "--device" and not action.choices:  # any value, so the released two too
+                    yield from (f"{parser.prog} {flag} {choice}" for choice in ("cpu", "auto"))
             if isinstance(action.choices, dict):
                 for command in action.choices.values():
                     yield from of(command)

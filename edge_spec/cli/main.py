@@ -1,10 +1,13 @@
 """Parses the command line. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import os
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from edge_spec.cli.reporting import run_command
+from edge_spec.cli.wyoming_flags import from_environment
 
 _COMMANDS = {
     "transcribe": "transcribe audio files",
@@ -28,5 +31,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    args = parser.parse_args(arguments)
-    return run_command("edge-spec", lambda: args.run(args))
+
+    def run() -> int:
+        words = list(sys.argv[1:] if arguments is None else arguments)
+        if words[:1] == ["serve"]:
+            words[1:1] = from_environment(os.environ)
+        args = parser.parse_args(words)
+        return args.run(args)
+
+    return run_command("edge-spec", run)

@@ -4,14 +4,22 @@ import argparse
 import os
 import re
 from contextlib import ExitStack
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from edge_spec.cli import wyoming_flags
 from edge_spec.cli.options import add_recognizer_options, recognizer_settings
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import check_number
 
+if TYPE_CHECKING:
+    from edge_spec.serve.grammars import Grammars
+    from edge_spec.serve.home_assistant import HomeAssistant
+
 _DEFAULT_URI = "tcp://127.0.0.1:10300"
+_HASS_API = "http://homeassistant.local:8123/api"
 _LIMITS = {
     "--max-upload-mb": (float, 25, "the largest upload or Wyoming event"),
     "--max-seconds": (float, 300, "the longest audio, once decoded"),
@@ -27,22 +35,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--api-key", metavar="KEY", help="for HTTP (default: $EDGE_SPEC_API_KEY, or none)")
     add("--zeroconf", nargs="?", const="edge-spec", metavar="NAME", help="announce Wyoming")
     add("--debug", action="store_true", help="log each Wyoming command's text and time")
+    add = parser.add_argument_group("Home Assistant").add_argument
+    add("--hass-token", metavar="TOKEN", help="to fetch names (default: $EDGE_SPEC_HASS_TOKEN)")
+    add("--hass-api", default=_HASS_API, metavar="URL", help=f"default: {_HASS_API}")
+    add("--end-commands", action="store_true", help="answer as the speaker stops, without its wait")
     add = parser.add_argument_group("limits").add_argument
     for flag, (kind, default, meaning) in _LIMITS.items():
         add(flag, type=kind, default=default, metavar="N", help=f"{meaning} (default: {default})")
     add_recognizer_options(parser)
-
-    add = parser.add_argument_group("as in wyoming-faster-whisper").add_argument
-    add("--data-dir", type=Path, action="append", metavar="DIR", help="look for the model here")
-    add("--download-dir", type=Path, metavar="DIR", help="keep it here (default: a --data-dir)")
-    add("--local-files-only", action="store_true", help="never download")
-    add("--cpu-threads", dest="threads", type=int, metavar="N", help="the same as --threads")
-    add("--initial-prompt", dest="prompt", metavar="TEXT", help="the same as --prompt")
-    add("--beam-size", type=int, default=1, metavar="N", help="decoding is always greedy")
-    add("--compute-type", default="int8", metavar="TYPE", help="weights are always int8")
-    add("--device", choices=("cpu", "auto"), help="always the CPU")
-    add("--vad-filter", action="store_true", help="always on")
-    add("--log-format", default="%(levelname)s: %(message)s", help="for Python's logging")
+    wyoming_flags.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -54,10 +55,11 @@ def run(args: argparse.Namespace) -> int:
         os.environ["HF_HUB_OFFLINE"] = "1"
 
     from edge_spec.checkpoints.finding import find_model
+    from edge_spec.pipeline.understanding import check_cautions
     from edge_spec.recognizer import Recognizer
     from edge_spec.serve.addresses import tcp_socket, wyoming_socket
     from edge_spec.serve.running import serve
-    from edge_spec.serve.service import Limits, Service
+    from edge_spec.serve.service import Limits, Policy, Service
     from edge_spec.stream.listener import warm_up
 
     uri = args.uri or (None if args.http else _DEFAULT_URI)
@@ -76,13 +78,36 @@ def run(args: argparse.Namespace) -> int:
             model=find_model(_without_int8(name), folders, args.local_files_only),
             language=None if args.language == "auto" else args.language,
             threads=args.threads or None,
+            grammar=None,
         )
+        grammars, home = _grammars(args, chosen["language"])
         recognizer = stack.enter_context(Recognizer(**chosen))
         # A recognizer that learns does so from every call, so it is given finished commands only.
-        service = Service(recognizer, Path(name).name, limits, early=not args.learn)
-        service.last_ms = warm_up(recognizer).stats.total_ms
-        asyncio.run(serve(service, wyoming, http, _api_key(args), args.zeroconf))
+        pause_ms = args.vad_endpointing and 1e3 * args.vad_endpointing
+        ends_commands = args.end_commands or bool(pause_ms)
+        policy = Policy(not args.learn, grammars, args.task, ends_commands, pause_ms)
+        service = Service(recognizer, Path(name).name, limits, policy)
+        grammar = grammars.get(grammars.language or "en") if grammars else None
+        if grammar:
+            check_cautions(args.caution, grammar)
+        service.last_ms = warm_up(recognizer, grammar).stats.total_ms
+        asyncio.run(serve(service, wyoming, http, _api_key(args), args.zeroconf, home))
     return 0
+
+
+def _grammars(
+    args: argparse.Namespace, language: str | None
+) -> "tuple[Grammars | None, HomeAssistant | None]":
+    from edge_spec.serve.grammars import Grammars
+    from edge_spec.serve.home_assistant import HomeAssistant
+    from edge_spec.templates import HOME_ASSISTANT
+
+    token = (args.hass_token or os.environ.get("EDGE_SPEC_HASS_TOKEN", "")).strip()
+    if not args.grammar and not token:
+        return None, None
+    grammars = Grammars(args.grammar or [HOME_ASSISTANT], language)
+    on_names = partial(setattr, grammars, "names")
+    return grammars, HomeAssistant(args.hass_api, token, on_names) if token else None
 
 
 def _without_int8(model: str) -> str:
@@ -103,6 +128,7 @@ def _check(args: argparse.Namespace) -> None:
     for flag, (kind, _, _) in _LIMITS.items():
         value = getattr(args, flag[2:].replace("-", "_"))
         check_number(flag, value, 1 if kind is int else 0.01, 10**6)
+    check_number("--vad-endpointing", args.vad_endpointing, 0.15, 10)
     if args.api_key is not None and not args.http:
         raise EdgeSpecError("--api-key guards HTTP only, as Wyoming has no keys. Add --http.")
     key = _api_key(args)
@@ -115,15 +141,10 @@ def _check(args: argparse.Namespace) -> None:
 def _start_logging(args: argparse.Namespace) -> None:
     import logging
 
-    from edge_spec.checkpoints.finding import INT8_COMPUTE_TYPES
-
     try:
         logging.basicConfig(format=args.log_format)
     except ValueError as error:
         raise EdgeSpecError(f"Bad --log-format: {error}. Use one such as %(message)s.") from error
     log = logging.getLogger("edge_spec")
     log.setLevel(logging.DEBUG if args.debug else logging.INFO)
-    if args.beam_size > 1:
-        log.warning("--beam-size %d has no effect: decoding is greedy.", args.beam_size)
-    if args.compute_type not in INT8_COMPUTE_TYPES:
-        log.warning("--compute-type %s has no effect: weights are int8.", args.compute_type)
+    wyoming_flags.warn(args, log)

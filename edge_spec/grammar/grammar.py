@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from edge_spec.errors import EdgeSpecError
@@ -21,7 +21,10 @@ class Grammar:
     """
 
     def __init__(self, *sources: Source, language: str | None = None) -> None:
-        self._network = network = Network(load_document(sources, language))
+        self._load(load_document(sources, language))
+
+    def _load(self, document: Mapping[str, Any]) -> None:
+        self._network = network = Network(document)
         self._warnings = [
             *(f"The templates use {name}, which they do not define." for name in network.undefined),
             *checks.unreachable(network.every_sentence),
@@ -66,6 +69,13 @@ class Grammar:
         changed._network, changed._warnings = network, list(warnings)
         _report(changed._warnings)
         return changed
+
+
+def grammar_of(document: Mapping[str, Any]) -> Grammar:
+    """From what `load_document` has already read and checked."""
+    grammar = Grammar.__new__(Grammar)
+    grammar._load(document)
+    return grammar
 
 
 def network_of(grammar: object) -> "Network":

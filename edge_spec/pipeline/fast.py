@@ -6,15 +6,13 @@ With a head these are the three steps of Saon et al. (arXiv 2603.11243).
 import math
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean
 
-from edge_spec.drafting.draft import Draft
-from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.pipeline.decoding import Decoding, Task, ended_by
 from edge_spec.search.acceptance import Plausible, Provisional
-from edge_spec.search.amending import amended
+from edge_spec.search.amending import guarded
 from edge_spec.search.anchoring import Ear
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.speculative import Choice, greedy, likeliest
@@ -32,18 +30,20 @@ _RECENT_COMMANDS, _FEWEST_COMMANDS = 5, 3
 _DROPPED, _RECOVERED = 0.6, 0.7  # mean confidence
 _CAUTION = 0.1
 
+Guard = Callable[[Tree, Hypothesis, str], Hypothesis]  # the str is the language
+
 
 class FastMode:
     """It remembers the confidence of recent commands only if `adaptive`."""
 
     def __init__(
         self,
-        tokenizer: Tokenizer,
+        guard: Guard,
         entropy_threshold: float | None,
         likelihood_threshold: float | None,
         adaptive: bool,
     ) -> None:
-        self._tokenizer = tokenizer
+        self._guard = guard
         self._entropy = ENTROPY_THRESHOLD if entropy_threshold is None else entropy_threshold
         self._likelihood = likelihood_threshold
         self._recent: deque[float] = deque(maxlen=_RECENT_COMMANDS if adaptive else 0)
@@ -79,22 +79,9 @@ class FastMode:
             drafter = path.drafter(task.token_map, unguided=False)
         tree = Tree(task.session, options)
         ((best,),) = tree.run(greedy(tree, drafter, choose))
-        guarded = self._guarded(tree, best, Ear(self._tokenizer.decode, speech(task.language)))
-        return Decoding(guarded, ended_by(best, path) if guarded is best else "decoder")
+        kept = self._guard(tree, best, task.language)
+        return Decoding(kept, ended_by(best, path) if kept is best else "decoder")
 
-    def _guarded(self, tree: Tree, best: Hypothesis, ear: Ear) -> Hypothesis:
-        """A draft may choose case and punctuation. Other words take guided mode's test."""
 
-        def key(tokens: Sequence[int]) -> str:
-            return ear.speech.alphabet.key(ear.decode(tokens))
-
-        nodes = tree.attach(tree.root, Draft.chain(best.tokens))
-        taken = [*best.tokens, tree.options.end][: len(best.log_probs)]
-        own = [tree.candidates(node).best()[0] for node in nodes[: len(taken)]]
-        if all(a == b or key([a]) == key([b]) for a, b in zip(own, taken, strict=True)):
-            return best
-        ((free,),) = tree.run(greedy(tree, SequenceDrafter(taken, None)))
-        kept = amended(free, best, ear)
-        if key(kept.tokens) == key(best.tokens):
-            return best
-        return replace(best, tokens=kept.tokens, log_probs=kept.log_probs, finished=kept.finished)
+def guard_with(tokenizer: Tokenizer) -> Guard:
+    return lambda tree, best, language: guarded(tree, best, Ear(tokenizer.decode, speech(language)))

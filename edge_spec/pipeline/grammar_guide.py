@@ -12,7 +12,7 @@ from edge_spec.grammar.tokens import Place, Spelling
 from edge_spec.search import verdict
 from edge_spec.search.constrained import Step
 from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.text.sounds import difference, sounds
+from edge_spec.text.sounds import begins_like, difference, sounds
 from edge_spec.text.symbols import GAP, plain
 
 # In nats. A listed value wins over free words unless the audio is clearly against it.
@@ -59,7 +59,8 @@ class GrammarGuide(AutomatonGuide):
     ) -> verdict.Judgement:
         pairs = [(each, meaning) for each in found for meaning in self._parse(each.tokens)]
         if not pairs:
-            return verdict.Judgement(verdict.REJECT, "no_sentence", [])
+            can_go_on = self._can_go_on(self._text(free.tokens))
+            return verdict.Judgement(verdict.REJECT, "no_sentence", [], can_go_on)
         readings = [
             verdict.Reading(m.text, m.intent, _choice(m), each.cost, free.score - each.score)
             for each, m in pairs
@@ -82,8 +83,14 @@ class GrammarGuide(AutomatonGuide):
         has_code = any(isinstance(piece.reader, Code) for piece in meaning.pieces)
         numeric = all(any(map(str.isdigit, each)) for each in figures)
         other = key != self._key(heard) and figures[0] != figures[1] and (has_code or numeric)
-        closed = self.start.state.after(self._spelling.alphabet.scan(text)[0] + GAP)
-        return verdict.Best(fit, share, other, bool(closed and closed.can_go_on))
+        can_go_on = self._can_go_on(text)
+        near = (can_go_on or uncovered < 0) and begins_like(said, sounds(self._key(heard), speech))
+        unfinished = near or self._can_go_on(heard, wildcards=False)
+        return verdict.Best(fit, share, other, can_go_on, unfinished)
+
+    def _can_go_on(self, text: str, wildcards: bool = True) -> bool:
+        state = self.start.state.after(self._spelling.alphabet.scan(text)[0] + GAP, wildcards)
+        return bool(state and state.can_go_on)
 
     def _text(self, tokens: Sequence[int]) -> str:
         return self._spelling.tokenizer.decode(tokens).strip()

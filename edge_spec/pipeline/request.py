@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Request:
         task: str | None = None,
         prompt: str | None = None,
         draft: Sequence[int] | None = None,
-        grammar: "Grammar | None" = None,
+        grammar: "Grammar | Literal[False] | None" = None,
     ) -> "Request":
         """With a caller's settings, checked. None leaves one as it is."""
         request = self
@@ -53,11 +53,18 @@ class Request:
             if not all(0 <= token < tokenizer.end for token in draft):
                 raise EdgeSpecError("draft holds ids that are not text. Give a result's tokens.")
             request = replace(request, draft=[*draft, tokenizer.end])
-        if grammar is not None:
+        if grammar is False:
+            request = replace(request, grammar=None, language=request.spoken_language(tokenizer))
+        elif grammar is not None:
             request = replace(request, grammar=grammar)
         if request.grammar is not None:
             request._check_grammar(tokenizer)
         return request
+
+    def spoken_language(self, tokenizer: Tokenizer) -> str | None:
+        if self.grammar and not self.language and self.task == "transcribe":
+            return tokenizer.language_code(self.grammar.language)
+        return self.language
 
     def _check_grammar(self, tokenizer: Tokenizer) -> None:
         from edge_spec.grammar.grammar import network_of

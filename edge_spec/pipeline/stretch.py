@@ -74,10 +74,8 @@ class Pipeline:
         """`offset` is the first sample's index in its recording."""
         began, stats = time.perf_counter(), Stats()
         token_map = self.maps.current() if self.maps else None
-        language, grammar = request.language, request.grammar
+        language, grammar = request.spoken_language(self.tokenizer), request.grammar
         understanding = self._understanding if grammar else None
-        if grammar and not language and request.task == "transcribe":
-            language = self.tokenizer.language_code(grammar.language)
         language = language or (token_map.language if token_map else None)
         language = language or (self._head.language if self._head else None)
         audio = Analysis(samples, trim=self.options.engine in ("auto", "native"))
@@ -182,10 +180,12 @@ class Pipeline:
 
             return GuidedMode(self.maps.current(), self.tokenizer, options.strength)
         if options.mode == "fast":
-            from edge_spec.pipeline.fast import FastMode
+            from edge_spec.pipeline.fast import FastMode, guard_with
 
             thresholds = options.entropy_threshold, options.likelihood_threshold
-            return FastMode(self.tokenizer, *thresholds, adaptive=options.learn is not None)
+            return FastMode(
+                guard_with(self.tokenizer), *thresholds, adaptive=options.learn is not None
+            )
         return decoding.exact if self.kernels else decoding.reference
 
 

@@ -37,12 +37,7 @@ class Understanding:
         sources = given if isinstance(given, list | tuple) else [given]
         grammar = given if isinstance(given, Grammar) else Grammar(*sources, language=language)
         network = network_of(grammar)
-        known = {OTHER_INTENTS, *(sentence.intent for sentence in network.every_sentence)}
-        if unknown := sorted(map(str, self._cautions.keys() - known)):
-            raise EdgeSpecError(
-                f"caution names {', '.join(unknown)}, which the grammar has no intent for. "
-                "Check the spelling."
-            )
+        check_cautions(self._cautions, grammar)
         if start := network.start():
             self._spelling(network.language).mask(Place(start))
         return grammar
@@ -73,6 +68,16 @@ class Understanding:
 
     def _caution(self, intent: str) -> float:
         return self._cautions.get(intent, self._cautions[OTHER_INTENTS])
+
+
+def check_cautions(caution: Caution, grammar: Grammar) -> None:
+    """A misspelled intent would silently get the usual caution."""
+    known = {OTHER_INTENTS, *(each.intent for each in network_of(grammar).every_sentence)}
+    if isinstance(caution, Mapping) and (unknown := sorted(map(str, caution.keys() - known))):
+        raise EdgeSpecError(
+            f"caution names {', '.join(unknown)}, which the grammar has no intent for. "
+            "Check the spelling."
+        )
 
 
 class _Drafts:

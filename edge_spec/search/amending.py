@@ -10,8 +10,12 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from edge_spec.drafting.draft import Draft
+from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.search.anchoring import Ear
 from edge_spec.search.hypothesis import Hypothesis
+from edge_spec.search.speculative import greedy
+from edge_spec.search.tree import Tree
 from edge_spec.search.verdict import Fit
 from edge_spec.text.sounds import difference
 from edge_spec.text.words import UNSPACED_CHARACTER
@@ -19,7 +23,8 @@ from edge_spec.text.words import UNSPACED_CHARACTER
 # Nobody is asked to confirm a change, and short commands have close neighbours. So the log-odds
 # must pass a bar that falls with the logarithm of the sentence's sounds. Set on the coffee training
 # orders and on synthetic opposites, such as "lock" and "unlock".
-_BAR, _BAR_PER_LOG_SOUND = 11.7, 2.0
+_BAR, _BAR_PER_LOG_SOUND, _LOWEST_BAR = 17.0, 4.0, 3.5
+_OTHER_ONSET = 3.0  # nats; a word's start is heard best, and a prefix there reverses its meaning
 _SPELLING_BAR, _LONG_WORD = -3.0, 6  # if this many sounds are all the same, it is only a spelling
 _SURE = math.log(0.95)  # words that the model is this sure of are only ever respelled
 
@@ -63,6 +68,24 @@ def amended(free: Hypothesis, proposed: Hypothesis, ear: Ear, strength: float = 
     return replace(free, tokens=tokens, log_probs=log_probs) if kept else free
 
 
+def guarded(tree: Tree, best: Hypothesis, ear: Ear) -> Hypothesis:
+    """For a search that took plausible drafts. They may choose case and punctuation freely."""
+
+    def key(tokens: Sequence[int]) -> str:
+        return ear.speech.alphabet.key(ear.decode(tokens))
+
+    nodes = tree.attach(tree.root, Draft.chain(best.tokens))
+    taken = [*best.tokens, tree.options.end][: len(best.log_probs)]
+    own = [tree.candidates(node).best()[0] for node in nodes[: len(taken)]]
+    if all(a == b or key([a]) == key([b]) for a, b in zip(own, taken, strict=True)):
+        return best
+    ((free,),) = tree.run(greedy(tree, SequenceDrafter(taken, None)))
+    kept = amended(free, best, ear)
+    if key(kept.tokens) == key(best.tokens):
+        return best
+    return replace(best, tokens=kept.tokens, log_probs=kept.log_probs, finished=kept.finished)
+
+
 def _holds(old: _Stretch, new: _Stretch, length: int, ear: Ear, strength: float) -> bool:
     gap, heard, said = old.score - new.score, ear.sounds(old.tokens), ear.sounds(new.tokens)
     # The word before them, since a letter that opens a text is not taken for a code's.
@@ -74,7 +97,8 @@ def _holds(old: _Stretch, new: _Stretch, length: int, ear: Ear, strength: float)
     if not different and len(said) >= _LONG_WORD:
         return fit.log_odds > _SPELLING_BAR
     is_sure = sum(old.source.log_probs[old.span]) > _SURE
-    return not is_sure and fit.log_odds > _BAR - _BAR_PER_LOG_SOUND * math.log(max(length, 1))
+    bar = max(_BAR - _BAR_PER_LOG_SOUND * math.log(max(length, 1)), _LOWEST_BAR)
+    return not is_sure and fit.log_odds > bar + _OTHER_ONSET * (said[:1] != heard[:1])
 
 
 def _changes(free: Hypothesis, other: Hypothesis, ear: Ear) -> Iterator[tuple[_Stretch, _Stretch]]:

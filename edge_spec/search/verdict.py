@@ -58,7 +58,8 @@ class Best(NamedTuple):
     fit: Fit
     fixed_share: float
     other_figures: bool  # the free text has another number or code
-    can_go_on: bool
+    can_go_on: bool  # a longer sentence begins with this one
+    unfinished: bool  # the free text is, or sounds like, the beginning of a sentence
 
 
 class Judgement(NamedTuple):
@@ -112,4 +113,6 @@ def judge(readings: Sequence[Reading], best: Best, caution: Callable[[str], floa
         outcome = CONFIRM, "other_meaning"
     else:
         outcome = CONFIRM, far if fit.different or fit.gap > 1 else "caution"
-    return Judgement(*outcome, alternatives, best.can_go_on)
+    return Judgement(
+        *outcome, alternatives, best.can_go_on if outcome[0] == ACCEPT else best.unfinished
+    )

@@ -3,35 +3,51 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
+from wyoming import asr
 from wyoming.audio import AudioChunk
 
 from edge_spec.audio.resampling import SAMPLE_RATE, Resampler
 from edge_spec.errors import EdgeSpecError
-from edge_spec.results import Transcript
+from edge_spec.pipeline.result import silent
+from edge_spec.results import Stats, Transcript
 from edge_spec.serve.service import Service
-from edge_spec.stream.endpointing import ClientEndpointer
+from edge_spec.stream.endpointing import TAIL, ClientEndpointer, Endpointer
 from edge_spec.stream.machine import Attempt, Final, Stream
+from edge_spec.stream.pauses import Pauses
 
 _SLOWEST_PARTIAL_MS = 250  # a slower one could still be running when the final text is wanted
 _SETTLE_SECONDS = 0.003  # audio that comes in a burst is not worth starting on
 _PIECE_SECONDS = 0.25
+_SILENCE_SECONDS = 10  # if nobody has spoken by now, nobody will
+_PATIENCE = {"aggressive": 0.6, "relaxed": 2.0}  # times the usual pause, by vad_sensitivity
 
 
 class Command:
     """Drives the streaming state machine from the event loop."""
 
     def __init__(
-        self, service: Service, language: str | None, on_text: Callable[[str], None]
+        self, service: Service, request: asr.Transcribe, on_text: Callable[[str], None]
     ) -> None:
-        self._service, self._language, self._on_text = service, language, on_text
-        self._stream = Stream(ClientEndpointer(), exact=service.recognizer.mode == "exact")
+        self._service, self._on_text, policy = service, on_text, service.policy
+        # The end of a prompt counts most, and names come before terms.
+        hints = [*(request.transcript_terms or ()), *(request.transcript_names or ())]
+        language = None if request.language in ("", "auto") else request.language
+        self._options: dict[str, Any] = {"language": language, "prompt": ", ".join(hints) or None}
+        endpointer = Endpointer(TAIL) if policy.ends_commands else ClientEndpointer()
+        self._stream = Stream(endpointer, exact=service.recognizer.mode == "exact")
+        self._stream.judged = judged = service.grammars is not None
+        if policy.ends_commands:
+            patience = _PATIENCE.get(getattr(request.vad_sensitivity, "value", ""), 1.0)
+            self._stream.expect(Pauses.of(policy.pause_ms, judged, patience), judged)
         self._format: tuple[int, int, int] | None = None
         self._resampler = Resampler(SAMPLE_RATE)
         self._timer: asyncio.TimerHandle | None = None
         self._early: tuple[Attempt, asyncio.Task[None]] | None = None
 
-    async def add(self, chunk: AudioChunk) -> None:
+    async def add(self, chunk: AudioChunk) -> Transcript | None:
+        """The result, if the server ends commands and this one has ended."""
         self._stop_timer()
         if self._format != (chunk.rate, chunk.width, chunk.channels):
             self._format = (chunk.rate, chunk.width, chunk.channels)
@@ -42,18 +58,22 @@ class Command:
         piece = int(_PIECE_SECONDS * chunk.rate * chunk.width * chunk.channels)
         for start in range(0, len(chunk.audio), piece):
             self._stream.feed(self._resampler.feed(chunk.audio[start : start + piece]))
-            await self._advance()
+            if result := await self._advance():
+                return result
             await asyncio.sleep(0)  # the other clients' turn
-        if self._service.early:
+        waited = self._stream.received > _SILENCE_SECONDS * SAMPLE_RATE
+        if self._service.policy.ends_commands and waited and not self._stream.endpointer.current:
+            return await self.finish()
+        if self._service.policy.early:
             self._timer = asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self._start_early)
+        return None
 
     async def finish(self) -> Transcript:
         self._stop_timer()
         self._stream.feed(self._resampler.flush())
         self._stream.end()
-        transcript = await self._advance()
-        assert transcript  # a client's command is whatever it has sent
-        return transcript
+        nothing = silent(self._options["language"], Stats(), judged=self._stream.judged)
+        return await self._advance() or nothing
 
     def abandon(self) -> None:
         self._stop_timer()
@@ -68,8 +88,10 @@ class Command:
         """The command's result, if it has ended."""
         while step := self._stream.advance():
             if isinstance(step, Final):
-                return step.transcript
-            if self._early:
+                # A cough before the command does not end the request.
+                if step.transcript.text or not self._service.policy.ends_commands:
+                    return step.transcript
+            elif self._early:
                 (attempt, task), self._early = self._early, None
                 if attempt != step:
                     task.cancel()
@@ -88,13 +110,16 @@ class Command:
     async def _recognize_early(self, attempt: Attempt) -> None:
         # A fault will happen again in the final recognition, which reports it.
         with suppress(EdgeSpecError):
-            self._on_text((await self._recognize(attempt)).text)
+            self._on_text((await self._recognize(attempt)).free_text)
 
     async def _recognize(self, attempt: Attempt) -> Transcript:
         stream = self._stream
         with self._service.place_in_queue():
             transcript = await self._service.transcribe(
-                stream.samples(attempt), stream.draft(attempt), language=self._language
+                stream.samples(attempt),
+                stream.draft(attempt),
+                not attempt.speaking,
+                **self._options,
             )
         stream.resolve(attempt, transcript)
         return transcript

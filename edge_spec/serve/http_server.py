@@ -5,6 +5,7 @@ import hmac
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import asdict
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -22,6 +23,7 @@ from edge_spec.subtitles import srt, vtt, whisper_fields
 _log = logging.getLogger(__name__)
 
 _FORMATS = ("json", "text", "verbose_json", "srt", "vtt")
+_JUDGEMENT = ("verdict", "verdict_reason", "intent", "free_text", "alternatives")
 _MOST_FIELDS, _FIELD_BYTES = 32, 16_384
 _IN_MEMORY_BYTES = 1 << 20
 _ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error"}
@@ -94,6 +96,7 @@ class _Api:
                         language=fields.get("language") or None,
                         prompt=fields.get("prompt") or None,
                     )
+            service.report(result)
             return _response(result, response_format, seconds)
         finally:
             service.in_hand -= 1
@@ -188,8 +191,9 @@ def _checked_format(fields: dict[str, str]) -> str:
 
 
 def _response(result: Transcript, response_format: str, seconds: float) -> web.Response:
+    judged = {key: asdict(result)[key] for key in _JUDGEMENT} if result.verdict else {}
     if response_format == "json":
-        return web.json_response({"text": result.text})
+        return web.json_response({"text": result.text, **judged})
     if response_format == "text":
         return web.Response(text=f"{result.text}\n")
     if response_format == "srt":
@@ -203,6 +207,7 @@ def _response(result: Transcript, response_format: str, seconds: float) -> web.R
             "duration": seconds,
             "text": result.text,
             "segments": [whisper_fields(*numbered) for numbered in enumerate(result.segments)],
+            **judged,
         }
     )
 

@@ -15,6 +15,7 @@ from wyoming.event import Event, Eventable, async_read_event, write_event
 from wyoming.ping import Ping, Pong
 
 from edge_spec.errors import EdgeSpecError
+from edge_spec.results import Transcript
 from edge_spec.serve.command import Command
 from edge_spec.serve.service import Refusal, Service
 
@@ -85,6 +86,7 @@ class _Client:
         self._request = asr.Transcribe()
         self._command: Command | None = None
         self._in_hand = False
+        self._answered = False  # the command has ended before its audio, whose rest is dropped
         self._streamed: str | None = None  # the last text sent as a chunk
         self.last_event, self.answering = time.monotonic(), False
 
@@ -119,9 +121,15 @@ class _Client:
 
     async def _handle(self, event: Event) -> None:
         if AudioChunk.is_type(event.type):
-            await self._current_command().add(AudioChunk.from_event(event))
+            chunk = AudioChunk.from_event(event)
+            if not self._answered and (result := await self._current_command().add(chunk)):
+                await self._answer(result)
+                self._answered = True
         elif AudioStop.is_type(event.type):
-            await self._answer()
+            if not self._answered:
+                self.answering = True
+                await self._answer(await self._current_command().finish())
+            self._answered = False
         elif AudioStart.is_type(event.type):
             self._drop_audio()
             self._current_command()
@@ -146,9 +154,7 @@ class _Client:
     def _current_command(self) -> Command:
         if self._command is None:
             self._begin()
-            language = self._request.language
-            language = None if language in ("", "auto") else language
-            self._command = Command(self._service, language, self._stream)
+            self._command = Command(self._service, self._request, self._stream)
         return self._command
 
     def _stream(self, text: str) -> None:
@@ -159,10 +165,8 @@ class _Client:
             self._send(asr.TranscriptChunk(text))
             self._streamed = text
 
-    async def _answer(self) -> None:
-        self.answering = True
-        result = await self._current_command().finish()
-        _log.debug("%r in %.0f ms", result.text, result.stats.total_ms)
+    async def _answer(self, result: Transcript) -> None:
+        self._service.report(result)
         self._stream(result.text)
         await self._conclude(asr.Transcript(result.text, language=result.language))
 
@@ -201,7 +205,7 @@ class _Client:
     def _drop_audio(self) -> None:
         if self._command:
             self._command.abandon()
-        self._command = None
+        self._command, self._answered = None, False
 
     def _end_command(self) -> None:
         self._drop_audio()
@@ -227,5 +231,6 @@ def _describe(service: Service) -> info.Info:
         version=version("edge-spec"),
         models=[model],
         supports_transcript_streaming=True,
+        requires_external_vad=not service.policy.ends_commands,
     )
     return info.Info(asr=[program])

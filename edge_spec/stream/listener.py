@@ -1,11 +1,10 @@
 """The streaming interface: audio blocks in, partial and final results out."""
 
-import math
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from importlib.resources import files
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,9 +14,11 @@ from edge_spec.options import ListenOptions
 from edge_spec.recognizer import Recognizer
 from edge_spec.results import Transcript
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
-from edge_spec.stream.machine import FRAME_SECONDS, Attempt, Final, Stream
+from edge_spec.stream.machine import Attempt, Final, Stream
+from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
 
 if TYPE_CHECKING:
+    from edge_spec.grammar.grammar import Grammar
     from edge_spec.intents import IntentMatcher
 
 Block = bytes | bytearray | memoryview | np.ndarray
@@ -50,7 +51,7 @@ class Listener:
         channels: int = 1,
         *,
         intents: "IntentMatcher | None" = None,
-        pause_ms: float = ListenOptions.pause_ms,
+        pause_ms: float | None = ListenOptions.pause_ms,
         partials: bool = True,
         early: bool = True,
     ) -> None:
@@ -58,10 +59,24 @@ class Listener:
         self._recognizer, self._intents = recognizer, intents
         self._partials, self._early = partials, early
         self._resampler = Resampler(sample_rate, channels=channels)
-        endpointer = Endpointer(math.ceil(pause_ms / 1e3 / FRAME_SECONDS))
-        self._stream = Stream(endpointer, exact=recognizer.mode == "exact")
+        self._stream = Stream(Endpointer(TAIL), exact=recognizer.mode == "exact")
+        # Callers also give wrappers of their own, which may know nothing of grammars.
+        self._own_grammar = getattr(recognizer, "grammar", None)
+        self._pause_ms, self.grammar = pause_ms, self._own_grammar
         self._unread = np.zeros(0, np.float32)  # what the stream has not yet been given
         self.level = 0.0  # the latest audio's RMS, where full scale is 1
+
+    @property
+    def grammar(self) -> "Grammar | None":
+        """The recognizer's, until it is set. A change holds for all that is not yet final."""
+        return self._grammar
+
+    @grammar.setter
+    def grammar(self, grammar: "Grammar | None") -> None:
+        if grammar is not None and grammar is not self._own_grammar:
+            self._recognizer.transcribe(np.zeros(0, np.float32), grammar=grammar)  # checks it
+        self._grammar, judged = grammar, grammar is not None
+        self._stream.expect(Pauses.of(self._pause_ms, judged), judged)
 
     @property
     def in_command(self) -> bool:
@@ -71,59 +86,65 @@ class Listener:
     def listen(self, blocks: Iterable[Block]) -> Iterator[Heard]:
         """The results for a whole stream, each as soon as it is known."""
         for block in blocks:
-            yield from self.feed(block)
-        yield from self.flush()
+            yield from self._feed(block)  # lazily, so that the caller can change the grammar
+        yield from self._flush()
 
     def feed(self, block: Block) -> list[Heard]:
         """Take an array or 16-bit PCM of any length, and return the results that it brings."""
-        arrived = time.perf_counter()
-        self._take(self._resampler.feed(block))
-        if not self.in_command and len(self._unread) < _IDLE_BATCH:
-            return []
-        results = self._advance(arrived)
-        # Only now, so that no work is spent on a pause that the same block has already ended.
-        if attempt := self._stream.optional(self._partials, self._early):
-            shown = self._stream.latest[1].text if self._stream.latest else ""
-            transcript = self._recognize(attempt)
-            if self._partials and transcript.text not in ("", shown):
-                results.append(self._heard(False, attempt.span, transcript, arrived))
-        return results
+        return list(self._feed(block))
 
     def flush(self) -> list[Heard]:
         """End the command in hand without waiting for a pause, as at the end of the stream."""
+        return list(self._flush())
+
+    def _feed(self, block: Block) -> Iterator[Heard]:
+        arrived = time.perf_counter()
+        self._take(self._resampler.feed(block))
+        if not self.in_command and len(self._unread) < _IDLE_BATCH:
+            return
+        yield from self._advance(arrived)
+        # Only now, so that no work is spent on a pause that the same block has already ended.
+        if attempt := self._stream.optional(self._partials, self._early):
+            shown = self._stream.latest[1].free_text if self._stream.latest else ""
+            transcript = self._recognize(attempt)
+            if self._partials and transcript.free_text not in ("", shown):
+                yield self._heard(False, attempt.span, transcript, arrived)
+
+    def _flush(self) -> Iterator[Heard]:
         arrived = time.perf_counter()
         self._take(self._resampler.flush())
         self._stream.end()
-        return self._advance(arrived)
+        yield from self._advance(arrived)
 
     def _take(self, samples: np.ndarray) -> None:
         self._unread = np.concatenate([self._unread, samples])
 
-    def _advance(self, arrived: float) -> list[Heard]:
+    def _advance(self, arrived: float) -> Iterator[Heard]:
         samples, self._unread = self._unread, self._unread[:0]
         if len(samples):
             self.level = float(samples.std())
             self._stream.feed(samples)
-        results = []
         while step := self._stream.advance():
             if not isinstance(step, Final):
                 self._recognize(step)
             elif step.transcript.text:
-                results.append(self._heard(True, *step, arrived))
-        return results
+                yield self._heard(True, *step, arrived)
 
     def _recognize(self, attempt: Attempt) -> Transcript:
         stream, whole = self._stream, not attempt.speaking
+        grammar = self._grammar if whole else None
+        changed: Any = {} if grammar is self._own_grammar else {"grammar": grammar or False}
         transcript = self._recognizer.transcribe(
-            stream.samples(attempt), draft=stream.draft(attempt), learn=whole
+            stream.samples(attempt), draft=stream.draft(attempt), learn=whole, **changed
         )
         offset = attempt.span.start * FRAME_SECONDS
         segments = [
             replace(segment, start=segment.start + offset, end=segment.end + offset)
             for segment in transcript.segments
         ]
-        intent = self._intents.match(transcript.text) if self._intents and whole else None
-        transcript = replace(transcript, segments=segments, intent=intent)
+        transcript = replace(transcript, segments=segments)
+        if self._intents and whole and not self._grammar:
+            transcript = replace(transcript, intent=self._intents.match(transcript.text))
         stream.resolve(attempt, transcript)
         return transcript
 
@@ -131,12 +152,13 @@ class Listener:
         start, end = span.speech_start * FRAME_SECONDS, span.speech_end * FRAME_SECONDS
         received = self._stream.received / SAMPLE_RATE
         latency = received - end + time.perf_counter() - arrived
-        # A partial carries no intent, so that nobody acts on half a sentence.
-        transcript = transcript if final else replace(transcript, intent=None)
+        if not final:  # nobody is to act on half a sentence
+            unjudged: Any = dict.fromkeys(["intent", "verdict", "verdict_reason", "can_go_on"])
+            transcript = replace(transcript, text=transcript.free_text, alternatives=[], **unjudged)
         return Heard(final, transcript, start, end, 1e3 * latency)
 
 
-def warm_up(recognizer: Recognizer) -> Transcript:
+def warm_up(recognizer: Recognizer, grammar: "Grammar | None" = None) -> Transcript:
     """Page the weights in, so that the first command is as quick as the others."""
     with (files("edge_spec") / "example" / "kitchen.flac").open("rb") as clip:
-        return recognizer.transcribe(clip, learn=False)
+        return recognizer.transcribe(clip, learn=False, grammar=grammar)

@@ -5,20 +5,24 @@ its own thread or await it. Which samples give a final text depends on the audio
 """
 
 from collections import deque
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from edge_spec.audio.loudness import step_powers
-from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.audio.vad import FRAME, SpeechDetector
 from edge_spec.results import Transcript
+from edge_spec.search.verdict import ACCEPT
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
+from edge_spec.stream.pauses import FRAME_SECONDS, QUICK, Pauses
 
-FRAME_SECONDS = FRAME / SAMPLE_RATE
 _PARTIAL_SECONDS = 0.5
 _PARTIAL_SHARE = 1 / 3  # of the time, at most, so that a slow model still keeps up
 _SAMPLE_BYTES = 4
+# Frames of speech. A short command is recognised within the quick pause, so that starts at its
+# first frame. Speech that has gone on for long is not recognised at every dip.
+_SHORT_COMMAND, _LONG_COMMAND = 48, 300
 
 
 class Attempt(NamedTuple):
@@ -45,6 +49,13 @@ class Stream:
         self._ending = False
         self._ended: Attempt | None = None
         self.latest: tuple[Attempt, Transcript] | None = None  # of the current command
+        self._pauses = Pauses(endpointer.pause, endpointer.pause)
+        self.judged = False  # whether whole commands are searched in a grammar
+
+    def expect(self, pauses: Pauses, judged: bool) -> None:
+        """From here on. What was recognised for another grammar no longer counts."""
+        self._pauses, self.judged, self.latest = pauses, judged, None
+        self.endpointer.pause, self.endpointer.commands_only = pauses.thinking, judged
 
     def feed(self, samples: np.ndarray) -> None:
         if not self._ended:
@@ -63,7 +74,16 @@ class Stream:
 
     def advance(self) -> Attempt | Final | None:
         """The next finished command, or an attempt that must be resolved first. None: feed more."""
-        while not self._ended and self._frames:
+        while not self._ended:
+            if attempt := self._checkpoint():
+                if not self.latest or self.latest[0] != attempt:
+                    return attempt
+                if self.endpointer.quiet >= self._pauses.after(self.latest[1]):
+                    self.endpointer.finish()
+                    self._ended = attempt
+                    break
+            if not self._frames:
+                break
             if span := self.endpointer.step(*self._frames.popleft()):
                 self._ended = Attempt(span, span.end * FRAME, speaking=False)
         if not self._ended and self._ending:
@@ -83,7 +103,9 @@ class Stream:
         if span is None or self._ended:
             return None
         attempt = Attempt(span, span.end * FRAME, speaking=not quiet)
-        if quiet >= TAIL:
+        short = self._pauses.by_meaning and span.speech_end - span.speech_start <= _SHORT_COMMAND
+        if quiet >= TAIL or (short and 0 < quiet < QUICK):
+            attempt = self._paused(span)
             return attempt if early and not (self.latest and self.latest[0] == attempt) else None
         since, wait = span.speech_start, _PARTIAL_SECONDS
         if self.latest:
@@ -97,10 +119,31 @@ class Stream:
 
     def draft(self, attempt: Attempt) -> list[int] | None:
         # Where a draft can change the words, half a word must not sway a final.
-        return self.latest[1].tokens if self.latest and (attempt.speaking or self._exact) else None
+        # Drafts also decide which texts a grammar search gets to, so there they must not vary.
+        harmless = attempt.speaking or (self._exact and not self.judged)
+        return self.latest[1].tokens if self.latest and harmless else None
 
     def resolve(self, attempt: Attempt, transcript: Transcript) -> None:
         self.latest = attempt, transcript
+
+    def _checkpoint(self) -> Attempt | None:
+        """The audio whose meaning decides whether the pause so far ends the command."""
+        span, quiet = self.endpointer.current, self.endpointer.quiet
+        if not span or not self._pauses.by_meaning:
+            return None
+        quick = quiet == QUICK and span.speech_end - span.speech_start <= _LONG_COMMAND
+        return self._paused(span) if quick or quiet == self._pauses.usual else None
+
+    def _paused(self, span: Span) -> Attempt:
+        """With one frame of the pause at first. If that was not accepted, with a whole tail."""
+        first = Attempt(
+            replace(span, end=span.speech_end + 1), (span.speech_end + 1) * FRAME, False
+        )
+        if self._pauses.by_meaning:
+            accepted = self.latest and self.latest[0] == first and self.latest[1].verdict == ACCEPT
+            if accepted or self.endpointer.quiet <= QUICK:
+                return first
+        return Attempt(span, span.end * FRAME, speaking=False)
 
     def _slice(self, start: int, end: int) -> np.ndarray:
         first, last = ((at - self._first) * _SAMPLE_BYTES for at in (start, end))

@@ -14,6 +14,7 @@ _NUMBER = re.compile(r"#(-?\d+(?:\.\d)?)")
 _REPEATED = re.compile(r"(.)\1+")
 _LONGEST_NUMBER = 3  # digits; a longer one is more often read out digit by digit
 _SOUNDS_PER_SYLLABLE = 2
+_BROKEN_WORD, _MISHEARD_SHARE = 2, 0.35  # sounds, and a share of them
 
 
 def sounds(key: str, speech: Speech) -> str:
@@ -30,6 +31,12 @@ def sounds(key: str, speech: Speech) -> str:
 def difference(said: str, heard: str) -> tuple[int, int]:
     """How many sounds differ, and how many more were heard."""
     return Levenshtein.distance(said, heard), len(heard) - len(said)
+
+
+def begins_like(said: str, heard: str) -> bool:
+    """Whether `heard` could be a mishearing of the start of `said`, broken off inside a word."""
+    distance = min(Levenshtein.distance(said[:n], heard) for n in range(len(said) + 1))
+    return distance <= _BROKEN_WORD + _MISHEARD_SHARE * len(heard)
 
 
 @lru_cache(1024)

@@ -131,7 +131,8 @@ def test_figures():
     assert ours["real_time_factor"] == pytest.approx(0.55 / 20)
     against = ours["against"]["faster-whisper"]
     assert against["speedup"]["total_ms"]["p50_interval"] == pytest.approx([10, 10])
-    assert against["same_words"] == 0 and ours["errors"] == {"count": 0, "length": 40, "rate": 0}
+    assert against["same_words"] == 0
+    assert ours["errors"] == {"count": 0, "length": 40, "rate": 0, "clips": 10, "right": 10}
     assert ours["against_step_before"] is None  # the step before it did not run
 
 
@@ -192,10 +193,11 @@ def test_a_real_run(tmp_path, capsys):
     settings = ["--model", "tiny", "--map", CORPUS, "--threads", 2, "--repeats", 1]
     run(manifest, *settings, "--arms", "faster-whisper,folding,map", "-o", tmp_path / "out")
 
-    assert "Recommendation: --model tiny" in capsys.readouterr().out
+    assert "Recommendation: edge-spec transcribe AUDIO --model tiny" in capsys.readouterr().out
     results = json.loads((tmp_path / "out.json").read_text())
     baseline, plain, drafted = results["arms"]
-    assert baseline["errors"] == drafted["errors"] == {"count": 0, "length": 5, "rate": 0}
+    assert baseline["errors"] == drafted["errors"]
+    assert drafted["errors"] == {"count": 0, "length": 5, "rate": 0, "clips": 1, "right": 1}
     assert plain["tokens_per_pass"] == 1 < drafted["tokens_per_pass"]
     assert drafted["against_step_before"]["same_tokens"] == 2
     assert all(arm["startup_s"] > 0 and arm["peak_memory_mb"] > 30 for arm in results["arms"])

@@ -70,7 +70,7 @@ def run(steps, heard=None, token_map=None, mode=None):
     drafter = heard.drafter(token_map) if heard else token_map
     options = SearchOptions([0], END, 20, [SuppressAtStart([END])])
     task = Task(Table(steps), options, drafter, token_map, heard)
-    decoding = (mode or FastMode(0.7, 0.1, False))(task)
+    decoding = (mode or FastMode(lambda tree, best, language: best, 0.7, 0.1, False))(task)
     return SimpleNamespace(**vars(decoding.best), ended_by=decoding.ended_by)
 
 
@@ -137,7 +137,7 @@ def test_a_maps_draft(steps, expected, ending):
 
 @pytest.mark.parametrize("adaptive", [False, True])
 def test_caution_follows_confidence_only_when_adaptive(adaptive):
-    mode = FastMode(None, 0.1, adaptive)
+    mode = FastMode(lambda tree, best, language: best, None, 0.1, adaptive)
 
     def probe():
         token_map = Once([1, 2])

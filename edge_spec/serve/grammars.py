@@ -1,0 +1,65 @@
+"""A server's grammar in each language that is asked for, with the home's current names."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.grammar import Grammar, grammar_of
+from edge_spec.templates import HOME_ASSISTANT, load_document
+from edge_spec.text.languages import normal_tag
+
+Names = Mapping[str, Sequence[Any]]  # values, by their list's name
+_KEPT_LANGUAGES = 8
+
+
+class _Loaded(NamedTuple):
+    grammar: Grammar
+    lists: Mapping[str, Any]  # as the sources define them
+
+
+class Grammars:
+    """`names` may be replaced from any thread. All else belongs to the one that recognises."""
+
+    def __init__(self, sources: Sequence[str], language: str | None) -> None:
+        self._sources = sources
+        self.names: Names = {}
+        self._named: Names = self.names
+        self._loaded = lru_cache(_KEPT_LANGUAGES)(self._load)
+        self._current = lru_cache(_KEPT_LANGUAGES)(self._with_names)
+        # For a request that names no language. None leaves it to be detected.
+        self.language = language or self._only_language()
+        # A fault in a source is found now, before anyone speaks.
+        if not self.get(self.language or "en") and self.language:
+            raise EdgeSpecError(
+                f"The grammar has no sentence in '{self.language}'. "
+                f"Correct --language, or add --grammar {HOME_ASSISTANT}."
+            )
+
+    def get(self, language: str) -> Grammar | None:
+        """None if no source has a sentence in this language."""
+        if self._named is not self.names:
+            self._named = self.names
+            self._current.cache_clear()
+        return self._current(normal_tag(language))
+
+    def _only_language(self) -> str | None:
+        own = [source for source in self._sources if source != HOME_ASSISTANT]
+        found = load_document(own, "", skip_foreign=True)["languages"]
+        return found[0] if len(found) == 1 else None
+
+    def _load(self, language: str) -> _Loaded | None:
+        document = load_document(self._sources, language, skip_foreign=True)
+        if not document["intents"]:
+            return None
+        return _Loaded(grammar_of(document), document.get("lists", {}))
+
+    def _with_names(self, language: str) -> Grammar | None:
+        loaded = self._loaded(language)
+        if not loaded or not self._named:
+            return loaded.grammar if loaded else None
+        lists = {
+            name: [*loaded.lists.get(name, {}).get("values", ()), *values]
+            for name, values in self._named.items()
+        }
+        return loaded.grammar.with_lists(**lists)

@@ -1,0 +1,147 @@
+"""Follows the names of a home's devices, areas and floors over Home Assistant's WebSocket API."""
+
+import asyncio
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import aiohttp
+
+from edge_spec.errors import EdgeSpecError
+from edge_spec.serve.grammars import Names
+from edge_spec.storage import cache_folder, replacing
+
+_log = logging.getLogger(__name__)
+
+_REGISTRIES = ("entity", "device", "area", "floor")
+# In seconds. A name that is in no registry changes without an event, so all are also polled.
+_POLL, _SETTLE, _ANSWER, _FIRST_RETRY, _LAST_RETRY = 60, 0.3, 30, 1, 30
+_LARGEST_MESSAGE = 64 << 20  # bytes; one holds the state of every entity
+_FAILURES = (aiohttp.ClientError, OSError, asyncio.TimeoutError, EdgeSpecError)
+_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
+
+
+class HomeAssistant:
+    def __init__(self, api: str, token: str, on_names: Callable[[Names], None]) -> None:
+        """`on_names` is called at once with the names of the last run, if there are any."""
+        address = urlsplit(api)
+        if address.scheme not in ("http", "https", "ws", "wss") or not address.hostname:
+            raise EdgeSpecError("--hass-api must be a URL such as http://192.168.1.5:8123/api.")
+        path = address.path.rstrip("/").removesuffix("/websocket") or "/api"
+        self._url, self._host = (
+            address._replace(path=f"{path}/websocket").geturl(),
+            address.hostname,
+        )
+        self._token, self._on_names = token, on_names
+        name = hashlib.sha256(self._url.encode()).hexdigest()[:16]
+        self._file, self._names = cache_folder() / "homes" / f"{name}.json", dict[str, Any]()
+        with suppress(OSError, ValueError):
+            self._names = json.loads(self._file.read_bytes())
+            on_names(self._names)
+
+    async def follow(self) -> None:
+        """Until it is cancelled."""
+        self._retry, self._complaint = _FIRST_RETRY, ""
+        while True:
+            try:
+                await self._follow_once()
+            except (*_FAILURES, *_MALFORMED) as error:
+                complaint = (str(error) or type(error).__name__).replace(self._token, "***")
+                if complaint != self._complaint:
+                    message = "No names from Home Assistant at %s (%.200s). Using the last ones."
+                    _log.warning(message, self._host, complaint)
+                self._complaint = complaint
+            await asyncio.sleep(self._retry)
+            self._retry = min(2 * self._retry, _LAST_RETRY)
+
+    async def _follow_once(self) -> None:
+        async with (
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_ANSWER)) as session,
+            session.ws_connect(self._url, max_msg_size=_LARGEST_MESSAGE) as socket,
+        ):
+            connection = Connection(socket)
+            await connection.log_in(self._token)
+            for registry in _REGISTRIES:
+                await connection.call("subscribe_events", event_type=f"{registry}_registry_updated")
+            while True:
+                self._take(await _fetch_names(connection))
+                self._retry, self._complaint = _FIRST_RETRY, ""
+                await connection.wait_for_event(_POLL)
+                await asyncio.sleep(_SETTLE)  # changes come in bursts
+
+    def _take(self, names: dict[str, Any]) -> None:
+        if names == self._names:
+            return
+        self._names = names
+        self._on_names(names)
+        counts = ", ".join(f"{len(values)} {name}s" for name, values in names.items())
+        _log.info("Home Assistant has %s.", counts)
+        with suppress(OSError):  # they are only needed after a restart while it is down
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(self._file) as partial:
+                partial.write_text(json.dumps(names), encoding="utf-8")
+
+
+class Connection:
+    """One call at a time."""
+
+    def __init__(self, socket: Any) -> None:
+        self._socket, self._calls, self._had_event = socket, 0, False
+
+    async def log_in(self, token: str) -> None:
+        await self.receive()
+        await self._socket.send_json({"type": "auth", "access_token": token})
+        if (await self.receive())["type"] != "auth_ok":
+            raise EdgeSpecError(
+                "it refuses the token; make a new one in an administrator's profile"
+            )
+
+    async def call(self, kind: str, **fields: Any) -> Any:
+        self._calls += 1
+        await self._socket.send_json({"id": self._calls, "type": kind, **fields})
+        while (message := await self.receive())["type"] != "result":
+            self._had_event = True
+        if not message["success"]:
+            raise EdgeSpecError(f"it refuses {kind}: {message['error']['message']}")
+        return message["result"]
+
+    async def wait_for_event(self, seconds: float) -> None:
+        if not self._had_event:
+            with suppress(asyncio.TimeoutError):
+                await self.receive(seconds)
+        self._had_event = False
+
+    async def receive(self, seconds: float = _ANSWER) -> Any:
+        message = await self._socket.receive(seconds)
+        if message.type != aiohttp.WSMsgType.TEXT:
+            raise EdgeSpecError("it closed the connection")
+        return message.json()
+
+
+async def _fetch_names(connection: Connection) -> dict[str, Any]:
+    """As Home Assistant's own agent lists them."""
+    exposed = (await connection.call("homeassistant/expose_entity/list"))["exposed_entities"]
+    ids = {entity for entity, assistants in exposed.items() if assistants.get("conversation")}
+    entries = await connection.call("config/entity_registry/get_entries", entity_ids=sorted(ids))
+    devices = []
+    for state in sorted(await connection.call("get_states"), key=lambda each: each["entity_id"]):
+        if (entity := state["entity_id"]) in ids:
+            attributes, context = state["attributes"], {"domain": entity.partition(".")[0]}
+            if attributes.get("device_class"):
+                context["device_class"] = attributes["device_class"]
+            names = _spoken(attributes.get("friendly_name"), entries.get(entity) or {})
+            devices += [{"in": name, "context": context} for name in names]
+    lists: dict[str, Any] = {"name": devices}
+    for kind in ("area", "floor"):
+        places = await connection.call(f"config/{kind}_registry/list")
+        lists[kind] = [name for place in places for name in _spoken(place["name"], place)]
+    return lists
+
+
+def _spoken(name: object, entry: dict[str, Any]) -> Iterable[str]:
+    names = (str(each).strip() for each in (name, *entry.get("aliases", ())) if each is not None)
+    return filter(None, dict.fromkeys(names))

@@ -1,0 +1,37 @@
+"""How long a pause must be to end a command. With a grammar, that follows the words."""
+
+import math
+from typing import NamedTuple
+
+from edge_spec.audio.resampling import SAMPLE_RATE
+from edge_spec.audio.vad import FRAME
+from edge_spec.options import USUAL_PAUSE_MS
+from edge_spec.results import Transcript
+from edge_spec.search.verdict import ACCEPT
+
+FRAME_SECONDS = FRAME / SAMPLE_RATE
+QUICK = 3  # frames; the detector dips for less than this inside a word such as "fourteen"
+_THINKING_MS = 1250
+
+
+class Pauses(NamedTuple):
+    """In frames."""
+
+    usual: int
+    thinking: int
+
+    @classmethod
+    def of(cls, pause_ms: float | None, by_meaning: bool, patience: float = 1.0) -> "Pauses":
+        """A pause that the user has chosen is fixed."""
+        usual = pause_ms or USUAL_PAUSE_MS * patience
+        thinking = _THINKING_MS * max(patience, 1) if by_meaning and not pause_ms else usual
+        return cls(*(math.ceil(ms / 1e3 / FRAME_SECONDS) for ms in (usual, thinking)))
+
+    @property
+    def by_meaning(self) -> bool:
+        return self.thinking > self.usual
+
+    def after(self, heard: Transcript) -> int:
+        if heard.verdict == ACCEPT:
+            return self.usual if heard.can_go_on else QUICK
+        return self.thinking if heard.can_go_on else self.usual
