@@ -7,6 +7,7 @@ import argparse
 import random
 import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def _side_by_side(arms: Mapping[str, Callable[[np.ndarray], object]], clips: Ite
     order = random.Random(0)
     for samples in clips:
         for name in order.sample(list(arms), len(arms)):
-            times[name].append(_ms(lambda name=name, samples=samples: arms[name](samples)))
+            times[name].append(_ms(partial(arms[name], samples)))
     first = np.median(next(iter(times.values())))
     for name, each in times.items():
         p50, p95 = np.percentile(each, [50, 95])
@@ -104,13 +105,11 @@ def names(data: Path, model: str, limit: int | None) -> None:
         changed = grammar.with_lists(product=values)
         recognizer.transcribe(rows[0][1], grammar=changed)
         seconds, grown = time.perf_counter() - began, _megabytes() - before
-        only = _ms(lambda changed=changed: changed.only("PickName", "Stop"))
+        only = _ms(partial(changed.only, "PickName", "Stop"))
         print(
             f"{count} names: first command at {seconds:.2f} s, +{grown:.0f} MB; only {only:.2f} ms"
         )
-        arms[f"{count} names"] = lambda x, changed=changed: recognizer.transcribe(
-            x, grammar=changed
-        )
+        arms[f"{count} names"] = partial(recognizer.transcribe, grammar=changed)
     _side_by_side(arms, [samples for _, samples in rows] * 5)
 
 

@@ -89,7 +89,7 @@ class Network:
         if not state or not state.ends:
             return []
         sentences = sorted(state.ends, key=self._order.__getitem__)
-        return meanings(alphabet.read(text), sentences, self._skips)
+        return meanings(alphabet.read(text), sentences, self._automaton)
 
     def _compile(self, changed: Collection[str] | None) -> None:
         """Blocks that use no changed list are kept as they are."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
+from edge_spec.grammar.automaton import Automaton
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.expressions import (
@@ -48,9 +49,9 @@ class Meaning(NamedTuple):
 Ways = dict[int, list[tuple[Piece, ...]]]  # by the symbol after their last
 
 
-def meanings(heard: Scanned, sentences: Iterable[Sentence], skips: Reader | None) -> list[Meaning]:
+def meanings(heard: Scanned, sentences: Iterable[Sentence], automaton: Automaton) -> list[Meaning]:
     """The best meaning, followed by any other that fits the text exactly as well."""
-    parser = _Parser(heard, skips)
+    parser = _Parser(heard, automaton)
     found = [meaning for sentence in sentences for meaning in parser.sentence(sentence)]
     fewest: dict[int, int] = {}
     for each in sorted(found, key=lambda each: each.slips):
@@ -66,8 +67,9 @@ def meanings(heard: Scanned, sentences: Iterable[Sentence], skips: Reader | None
 
 
 class _Parser:
-    def __init__(self, heard: Scanned, skips: Reader | None) -> None:
-        self._heard, self._skips, self._plain = heard, skips, plain(heard.text)
+    def __init__(self, heard: Scanned, automaton: Automaton) -> None:
+        self._heard, self._plain = heard, plain(heard.text)
+        self._skips, self._moves, self._notes = automaton.skips, automaton.moves, automaton.notes
         self._known: dict[tuple[object, int], Ways] = {}
 
     def sentence(self, sentence: Sentence) -> Iterator[Meaning]:
@@ -114,8 +116,11 @@ class _Parser:
                 for end, entry in self._entries(part.reader, begin):
                     yield end, (*skipped, self._piece(part, entry, begin, end))
         elif isinstance(part, Choice):
+            heard = {self._heard.symbols[at : at + 1].lower() for at in self._skip(start)}
             for item in part.items:
-                yield from _each(self._read(item, start))
+                firsts = self._firsts(item)
+                if item.nullable or ANY in firsts or not heard.isdisjoint(firsts):
+                    yield from _each(self._read(item, start))
         elif isinstance(part, Series):
             reached: Ways = {start: [()]}
             for item in part.items:
@@ -135,6 +140,20 @@ class _Parser:
                 inner = (p._replace(written="", spelled="") for p in way if p.slot)
                 piece = Piece(written, "".join(p.spelled for p in way), part.slot, entry)
                 yield end, (*inner, piece)
+
+    def _firsts(self, part: Expression) -> set[str]:
+        """The symbols that a part can begin with. It spares trying most of a choice's options."""
+        if part not in self._notes:
+            firsts = set()
+            if isinstance(part, Term):
+                symbols = (symbol for symbol, _ in self._moves(part.reader, part.reader.start))
+                firsts = {ANY if symbol == GAP else symbol.lower() for symbol in symbols}
+            for item in [part.inner] if isinstance(part, Value) else getattr(part, "items", ()):
+                firsts |= self._firsts(item)
+                if isinstance(part, Series) and not item.nullable:
+                    break
+            self._notes[part] = firsts
+        return self._notes[part]
 
     def _piece(self, term: Term, entry: Entry, start: int, end: int) -> Piece:
         heard = self._text(start, end)
@@ -160,11 +179,11 @@ class _Parser:
         symbols = self._heard.symbols
         cursors: dict[Cursor, None] = {reader.start: None}
         for index in range(start, len(symbols) + 1):
-            moves = [move for cursor in cursors for move in reader.moves(cursor)]
+            moves = [move for cursor in cursors for move in self._moves(reader, cursor)]
             for symbol, cursor in moves if index in self._heard.gaps else ():  # it grows
                 if symbol == GAP and cursor not in cursors:
                     cursors[cursor] = None
-                    moves += reader.moves(cursor)
+                    moves += self._moves(reader, cursor)
             for cursor in cursors if index > start else ():
                 yield from ((index, entry) for entry in reader.entries(cursor))
             heard = symbols[index : index + 1]

@@ -8,7 +8,7 @@ stays, since it tells a spelled letter from a word. "#" opens each number, so "1
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from edge_spec.text.words import UNSPACED_CHARACTER
@@ -36,7 +36,7 @@ class Alphabet(dict[int, str]):
     """Each character's symbols, as a table for `str.translate` that fills itself."""
 
     def __init__(self, chinese: bool) -> None:
-        self._simplified = None
+        self._word_key, self._simplified = lru_cache(1 << 14)(self._scan_word), None
         if chinese:
             from opencc import OpenCC
 
@@ -94,7 +94,10 @@ class Alphabet(dict[int, str]):
 
     def key(self, text: str) -> str:
         """What is left of a text when neither case nor word breaks count."""
-        return self.scan(text)[0].replace(GAP, "").lower()
+        return "".join(map(self._word_key, text.split(" ")))
+
+    def _scan_word(self, word: str) -> str:
+        return self.scan(word)[0].replace(GAP, "").lower()
 
 
 @cache
