@@ -58,11 +58,13 @@ def readers(team: Team, size: int) -> list[Callable[[], None]]:
 
 
 def by_kernel(
-    program: Program, beside: Callable[[], object] = lambda: None
+    program: Program,
+    beside: Callable[[], object] = lambda: None,
+    reset: Callable[[], object] = lambda: None,
 ) -> tuple[dict[str, float], float]:
     """The time of each kind of step, and that of `beside`, measured in turns."""
     steps = [lambda step=step: program.run(step, step + 1) for step in range(len(program.kernels))]
-    *times, other = median_ms(*steps, beside)
+    _, *times, other = median_ms(reset, *steps, beside)
     totals: dict[str, float] = defaultdict(float)
     for kernel, milliseconds in zip(program.kernels, times, strict=True):
         totals[kernel] += milliseconds
@@ -79,14 +81,21 @@ def profile_encoder(
     assert engine.encoder
     encoded = engine.encode(samples, fold)
     engine.open(encoded)
-    rows, width = encoded.rows.shape
+    rows, width = encoded.sizes.sum(), encoded.rows.shape[1]
     products = (rows * 12 * file.layers("encoder") + len(samples) // 320 * 3) * width**2
-    times, ideal = by_kernel(engine.encoder.program, multiplier(engine.team, products).run)
+    encoder, ceiling = engine.encoder, multiplier(engine.team, products).run
+    merged, _ = by_kernel(encoder.program, reset=lambda: encoder.prepare(samples, fold, True))
+    times, ideal = by_kernel(
+        encoder.program, ceiling, lambda: encoder.prepare(samples, fold, False)
+    )
     (mel,) = median_ms(engine.encoder.spectrogram.program.run)
     print(f"int8 ceiling: {products / ideal / 1e6:.0f} GMAC/s")
     print(f"encoder, {rows} rows: {sum(times.values()):.1f} ms ({_listed(times)}); mel {mel:.2f}")
     share = ideal / times["int8_product"]
     print(f"  its products: {products / times['int8_product'] / 1e6:.0f} GMAC/s, {share:.0%}")
+    print(
+        f"  merged to {len(encoded.rows)} rows: {sum(merged.values()):.1f} ms ({_listed(merged)})"
+    )
     print(f"  cross-attention projection: {_listed(by_kernel(engine.decoder.projection)[0])}")
     return encoded
 

@@ -45,4 +45,5 @@ _MODULE_OF = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import_module("edge_spec.kernels.cpu").check_baseline()
     return getattr(import_module(_MODULE_OF[name]), name)

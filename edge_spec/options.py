@@ -146,6 +146,13 @@ class Options(_Checked):
     fold: bool = _setting(
         True, "encode the full 30 s window", name="--no-fold", action="store_false", group="tuning"
     )
+    merge: bool = _setting(
+        True,
+        "keep every row of the encoder",
+        name="--no-merge",
+        action="store_false",
+        group="tuning",
+    )
     # kernels/cpu.py checks it, against what this CPU can run.
     kernels: str = _setting(
         "auto", "force an instruction set", choices=["auto", *FEATURES], group="tuning"

@@ -48,6 +48,7 @@ class Recognizer:
         likelihood_threshold: float | None = Options.likelihood_threshold,
         grammar: "Grammar | PathLike | Sequence[PathLike] | None" = Options.grammar,
         caution: Caution = Options.caution,
+        merge: bool = Options.merge,
     ) -> None:
         given = locals()
         pipeline = Pipeline(Options(**{each.name: given[each.name] for each in fields(Options)}))

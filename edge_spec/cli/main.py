@@ -8,6 +8,7 @@ from importlib import import_module
 
 from edge_spec.cli.reporting import run_command
 from edge_spec.cli.wyoming_flags import from_environment
+from edge_spec.kernels.cpu import check_baseline
 
 _COMMANDS = {
     "transcribe": "transcribe audio files",
@@ -37,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if words[:1] == ["serve"]:
             words[1:1] = from_environment(os.environ)
         args = parser.parse_args(words)
+        check_baseline()
         return args.run(args)
 
     return run_command("edge-spec", run)

@@ -38,8 +38,10 @@ def _stock(folder: Path, tokenizer: Tokenizer, threads: int) -> "StockWhisper":
 class NativeEngine:
     """Our decoder, with our encoder (native), CTranslate2's (ctranslate2) or either (auto)."""
 
-    def __init__(self, folder: Path, tokenizer: Tokenizer, team: Team, engine: str) -> None:
-        self._tokenizer, self.team = tokenizer, team
+    def __init__(
+        self, folder: Path, tokenizer: Tokenizer, team: Team, engine: str, merge: bool = True
+    ) -> None:
+        self._tokenizer, self.team, self.merge = tokenizer, team, merge
         self._stock = cache(lambda: _stock(folder, tokenizer, team.threads))
         weights, padding = Weights(folder, "decoder", lambda: decoder_arrays(folder)), None
         portable = engine == "auto" and self.team.library.path == "portable"
@@ -63,15 +65,15 @@ class NativeEngine:
 
     def encode(self, samples: np.ndarray, fold: bool) -> Encoded:
         count = rows_to_encode(len(samples) // SAMPLES_PER_ROW) if fold else WINDOW_ROWS
+        seconds = len(samples) / SAMPLE_RATE
         if self.encoder and count <= self._most_native_rows:
-            rows = self.encoder.encode(samples, fold).copy()
-        else:
-            with self.team.asleep():  # CTranslate2's threads need the cores
-                rows = np.array(self._stock().encode(samples))[0]
-        return Encoded(rows, len(samples) / SAMPLE_RATE, len(rows) < WINDOW_ROWS)
+            rows, sizes = self.encoder.encode(samples, fold, merge=fold and self.merge)
+            return Encoded(rows.copy(), seconds, len(rows) < WINDOW_ROWS, sizes.copy())
+        with self.team.asleep():  # CTranslate2's threads need the cores
+            return Encoded(np.array(self._stock().encode(samples))[0], seconds, folded=False)
 
     def open(self, encoded: Encoded) -> Session:
-        return Session(self.decoder, encoded.rows)
+        return Session(self.decoder, encoded.rows, encoded.sizes)
 
     def detect_language(self, session: Session) -> str:
         codes, tokens = zip(*self._tokenizer.languages.items(), strict=True)

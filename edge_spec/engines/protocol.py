@@ -5,17 +5,19 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from edge_spec.whisper.folding import ROWS_PER_SECOND
+from edge_spec.whisper.folding import ROWS_PER_SECOND, WINDOW_ROWS
 
 
 class Encoded(NamedTuple):
-    rows: Any  # [rows, width], one for every 20 ms; `reference` keeps CTranslate2's own storage
+    rows: Any  # [rows, width]; `reference` keeps CTranslate2's own storage
     seconds: float  # of audio; the rows after those stand for padding
-    folded: bool
+    folded: bool  # or merged: only an approximation of the full window
+    sizes: np.ndarray = np.ones(WINDOW_ROWS, np.int32)  # the steps of 20 ms in each row
 
     @property
     def audio_rows(self) -> np.ndarray:
-        return self.rows[: int(self.seconds * ROWS_PER_SECOND)]
+        """One for every 20 ms."""
+        return self.rows.repeat(self.sizes, axis=0)[: int(self.seconds * ROWS_PER_SECOND)]
 
 
 class Engine(Protocol):

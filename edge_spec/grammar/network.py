@@ -79,7 +79,7 @@ class Network:
         found = self.parse(text) or self.parse(_TYPED_CODE.sub(lambda m: m[0].upper(), text))
         return found[0].intent if found else None
 
-    def parse(self, text: str) -> list[Meaning]:
+    def parse(self, text: str, spoken: bool = False) -> list[Meaning]:
         """The best meaning, followed by any other that fits exactly as well."""
         start, alphabet = self.start(), self.speech.alphabet
         if start is None or len(text) > LONGEST_COMMAND:
@@ -89,7 +89,7 @@ class Network:
         if not state or not state.ends:
             return []
         sentences = sorted(state.ends, key=self._order.__getitem__)
-        return meanings(alphabet.read(text), sentences, self._automaton)
+        return meanings(alphabet.read(text), sentences, self._automaton, spoken)
 
     def _compile(self, changed: Collection[str] | None) -> None:
         """Blocks that use no changed list are kept as they are."""

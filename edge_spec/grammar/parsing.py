@@ -1,6 +1,6 @@
 """The meaning of a text, once the automaton has named the sentences that it fits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -49,9 +49,11 @@ class Meaning(NamedTuple):
 Ways = dict[int, list[tuple[Piece, ...]]]  # by the symbol after their last
 
 
-def meanings(heard: Scanned, sentences: Iterable[Sentence], automaton: Automaton) -> list[Meaning]:
+def meanings(
+    heard: Scanned, sentences: Iterable[Sentence], automaton: Automaton, spoken: bool
+) -> list[Meaning]:
     """The best meaning, followed by any other that fits the text exactly as well."""
-    parser = _Parser(heard, automaton)
+    parser = _Parser(heard, automaton, _unspaced if spoken else plain)
     found = [meaning for sentence in sentences for meaning in parser.sentence(sentence)]
     fewest: dict[int, int] = {}
     for each in sorted(found, key=lambda each: each.slips):
@@ -67,8 +69,10 @@ def meanings(heard: Scanned, sentences: Iterable[Sentence], automaton: Automaton
 
 
 class _Parser:
-    def __init__(self, heard: Scanned, automaton: Automaton) -> None:
-        self._heard, self._plain = heard, plain(heard.text)
+    def __init__(
+        self, heard: Scanned, automaton: Automaton, spelling: Callable[[str], str]
+    ) -> None:
+        self._heard, self._spelling, self._spelled = heard, spelling, spelling(heard.text)
         self._skips, self._moves, self._notes = automaton.skips, automaton.moves, automaton.notes
         self._known: dict[tuple[object, int], Ways] = {}
 
@@ -97,7 +101,9 @@ class _Parser:
             -sum(len(piece.written.strip()) for piece in pieces if piece.reader and not piece.slot),
             sum(wild),
         )
-        slips = Levenshtein.distance(self._plain, plain("".join(p.spelled for p in pieces)))
+        slips = Levenshtein.distance(
+            self._spelled, self._spelling("".join(p.spelled for p in pieces))
+        )
         return Meaning(Intent(sentence.intent, slots), _written(pieces), pieces, slips, rank)
 
     def _read(self, part: Expression, start: int) -> Ways:
@@ -193,6 +199,11 @@ class _Parser:
 
     def _text(self, start: int, end: int) -> str:
         return self._heard.text[self._heard.offsets[start] : self._heard.offsets[end]]
+
+
+def _unspaced(text: str) -> str:
+    """Nobody hears where a compound is written apart, so in speech that settles nothing."""
+    return plain(text).replace(" ", "")
 
 
 def _each(ways: Ways) -> Iterator[tuple[int, tuple[Piece, ...]]]:

@@ -22,6 +22,7 @@ from edge_spec.kernels import library
 from edge_spec.kernels.ops import (  # noqa: F401
     audio_attention,
     ceilings,
+    merging,
     products,
     rows,
     scheduler,
@@ -88,7 +89,9 @@ def build(path: str, folder: Path) -> None:
     machine, target = library.target_machine(path), target_of(path)
     exports, modules = ir.Module(), []
     functions: list[Callable[..., None]] = [*KERNELS, scheduler.lead, scheduler.assist]
-    with tqdm(desc=f"Compiling {path} kernels, once", total=len(functions) + 2, leave=False) as bar:
+    with tqdm(
+        desc=f"Compiling {path} kernels, once", total=len(functions) + 2, leave=False, disable=None
+    ) as bar:
         for function in functions:
             module, inner, kinds = _compile(function, target)
             _export(exports, library.symbol(function.__name__), inner, kinds, function in KERNELS)

@@ -58,16 +58,15 @@ class KeyRange:
     def __init__(self) -> None:
         self.span, self.bias = new_span(), aligned(PADDING_KEYS + MOST_KEYS)
 
-    def select(self, padding_bias: np.ndarray, audio_keys: int) -> None:
+    def select(
+        self, padding_bias: np.ndarray, audio_keys: int, audio_bias: np.ndarray | float = 0
+    ) -> None:
         """The bias is MASKED for the first stored keys, or all of them, and those are skipped."""
         unused = np.count_nonzero(padding_bias == MASKED)
         end = PADDING_KEYS + audio_keys
         self.span[:] = unused - unused % KEY_BLOCK, end
-        self.bias[:PADDING_KEYS], self.bias[PADDING_KEYS:end], self.bias[end:] = (
-            padding_bias,
-            0,
-            MASKED,
-        )
+        self.bias[:PADDING_KEYS], self.bias[PADDING_KEYS:end] = padding_bias, audio_bias
+        self.bias[end:] = MASKED
 
 
 def new_span(first: int = 0, last: int = 0) -> np.ndarray:

@@ -99,7 +99,7 @@ class GrammarGuide(AutomatonGuide):
         text = self._text(tokens)
         key = self._key(text), plain(text)
         if key not in self._meanings:
-            self._meanings[key] = self._network.parse(text)
+            self._meanings[key] = self._network.parse(text, spoken=True)
         return self._meanings[key]
 
 

@@ -18,7 +18,7 @@ from edge_spec.engines.native import NativeEngine
 from edge_spec.engines.protocol import Encoded, Engine
 from edge_spec.errors import EdgeSpecError
 from edge_spec.kernels import cpu
-from edge_spec.kernels.library import load_library
+from edge_spec.kernels.proving import proven_library
 from edge_spec.kernels.team import Team
 from edge_spec.options import Options
 from edge_spec.pipeline import decoding, result
@@ -46,7 +46,8 @@ class Pipeline:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.threads = min(options.threads or cpu.default_threads(), cpu.usable_cpus())
-        self.kernels = None if options.engine == "reference" else cpu.choose_path(options.kernels)
+        library = None if options.engine == "reference" else proven_library(options.kernels)
+        self.kernels = library.path if library else None
         self.folder = model_folder(options.model)
         self.tokenizer = tokenizer = load_tokenizer(str(self.folder))
         self.request = Request().changed(tokenizer, options.language, options.task, options.prompt)
@@ -55,9 +56,11 @@ class Pipeline:
         self._head: CtcHead | None = None
         self._filters: list[Filter] = []
         self.engine: Engine
-        if self.kernels:
-            team = Team(load_library(self.kernels), self.threads)
-            self.engine = native = NativeEngine(self.folder, tokenizer, team, options.engine)
+        if library:
+            team = Team(library, self.threads)
+            self.engine = native = NativeEngine(
+                self.folder, tokenizer, team, options.engine, options.merge
+            )
             self._filters.append(SuppressAtStart(native.not_first))
             if options.ctc_head is not None:
                 self._head = CtcHead(options.ctc_head, self.folder, tokenizer, team)

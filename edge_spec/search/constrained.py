@@ -6,7 +6,8 @@ was unsure. Probabilities are never renormalised over the allowed tokens.
 """
 
 import math
-from collections import Counter
+from bisect import bisect, insort
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
@@ -24,7 +25,7 @@ FORGIVEN = 0.7  # nats a step
 _CANDIDATE_RANGE = 8.0  # nats; a pass lists every token that is this close to its best
 _FROM_CANDIDATES, _FROM_MASK = 24, 24  # tokens tried of those, and of the other allowed ones
 _WIDTH = 8  # texts that grow in one pass
-_BUCKET_LETTERS, _PER_BUCKET = 3, 12  # futures that ever grow from texts of about one length
+_BUCKET_LETTERS, _PER_BUCKET = 3, 12  # the cheapest futures that grow, of about one length
 _PER_FUTURE = 3  # texts that grow, each with another last token
 _MOST_BLANKS, _BLANK_CHILDREN = 3, 2  # tokens with no letter: in a row, and after one text
 # Once a text is finished, its rivals matter only if it could be accepted, and a better one only if
@@ -91,7 +92,7 @@ class _Beam:
         self._heap: list[tuple[float, int, _Path | None, Children]] = []
         self._order = count()
         self._futures: dict[Hashable, dict[str, _Path]] = {}
-        self._grown: Counter[int] = Counter()
+        self._grown: dict[int, list[float]] = defaultdict(list)  # costs, by bucket
         self._crowded: list[_Path] = []
 
     def next_paths(self) -> list[_Path]:
@@ -136,10 +137,11 @@ class _Beam:
         step: Step = path.place
         future = step.future, step.looping and path.letters
         if future not in self._futures:
-            self._grown[bucket := path.letters // _BUCKET_LETTERS] += 1
-            if self._grown[bucket] > _PER_BUCKET:
+            costs = self._grown[path.letters // _BUCKET_LETTERS]
+            if bisect(costs, path.cost) >= (_PER_BUCKET if path.cost < _HOPELESS else 1):
                 self._crowded.append(path)
                 return
+            insort(costs, path.cost)
         path.place = step.place
         # Texts with one future go on as one, but only once they end alike: the next token still
         # tells "small" from "large".

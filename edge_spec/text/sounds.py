@@ -11,7 +11,7 @@ from edge_spec.text.words import UNSPACED_CHARACTER
 # Letters that differ only in voicing or in spelling, and all vowels, count as one.
 _ALIKE = str.maketrans("eiouybdgcqjvwzxm", "aaaaaptkkkkffssn", "h#.-")
 _NUMBER = re.compile(r"#(-?\d+(?:\.\d)?)")
-_REPEATED = re.compile(r"(.)\1+")
+_REPEATED = re.compile(r"(.)(?=\1)")
 _LONGEST_NUMBER = 3  # digits; a longer one is more often read out digit by digit
 _SOUNDS_PER_SYLLABLE = 2
 _BROKEN_WORD, _MISHEARD_SHARE = 2, 0.35  # sounds, and a share of them
@@ -22,7 +22,7 @@ def sounds(key: str, speech: Speech) -> str:
     spoken = _NUMBER.sub(lambda number: _said(number[1], speech), key)
     for sign in "%°":
         spoken = spoken.replace(sign, speech.keys(sign)[:2][-1]) if sign in spoken else spoken
-    rough = _REPEATED.sub(r"\1", spoken.translate(_ALIKE))
+    rough = _REPEATED.sub("", spoken.translate(_ALIKE))
     return (
         rough if rough.isascii() else UNSPACED_CHARACTER.sub(r"\g<0>" * _SOUNDS_PER_SYLLABLE, rough)
     )

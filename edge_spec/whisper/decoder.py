@@ -93,11 +93,11 @@ class Decoder:
             blocks.feed_forward(rows, layer)
         return Vocabulary(program, weights, rows, blocks.x, suppressed)
 
-    def project_cross_attention(self, audio: np.ndarray) -> None:
-        """Project the keys and values of an encoder's rows."""
+    def project_cross_attention(self, audio: np.ndarray, sizes: np.ndarray) -> None:
+        """Project the keys and values of an encoder's rows, which stand for `sizes` rows each."""
         count = self._audio_rows[1] = len(audio)
         self._audio[:count] = audio
-        self._keys.select(padding_bias(count), count)
+        self._keys.select(padding_bias(sizes.sum()), count, np.log(sizes))
         self.projection.run()
         self.projections += 1
 

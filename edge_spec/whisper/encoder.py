@@ -1,4 +1,4 @@
-"""Whisper's encoder on our kernels, over the rows that folding keeps."""
+"""Whisper's encoder on our kernels, over the rows that folding and merging keep."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,7 @@ from edge_spec.kernels.team import Team
 from edge_spec.whisper import folding
 from edge_spec.whisper.blocks import Blocks
 from edge_spec.whisper.mel import MOST_FRAMES, Spectrogram
+from edge_spec.whisper.merging import Merging
 
 
 def _three_frames(frames: np.ndarray, stride: int) -> np.ndarray:
@@ -29,6 +30,7 @@ class Encoder:
         self._frames, self._convolved, self._rows = new_span(), new_span(), new_span()
         self._mel = aligned((MOST_FRAMES + 2, self.spectrogram.bins))  # a zero frame at each end
         self._keys = KeyRange()
+        self._merging = Merging(weights.layers, self._rows, self._keys)
 
         self.program = program = Program(team)
         blocks, rows = Blocks(program, weights, MOST_KEYS), self._rows
@@ -57,28 +59,30 @@ class Encoder:
             program.store_keys(rows, self._keys_and_values, memory)
             program.attend_audio(rows, projected, stored, memory, self._keys, attended)
             blocks.leave(rows, f"{layer}.self", attended)
+            self._merging.add_step(program, blocks.x)
             blocks.feed_forward(rows, layer)
         norm = weights["norm"]
         program.add("layer_norm", rows, 48, x=blocks.x, width=width, norm=norm, out=self.output)
 
-    def encode(self, samples: np.ndarray, fold: bool) -> np.ndarray:
-        """The window's first rows, or all 1,500, for up to 30 s of 16 kHz samples.
+    def encode(self, samples: np.ndarray, fold: bool, merge: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The window's first rows, or all of them, for up to 30 s of 16 kHz samples.
 
-        They are valid until the next call.
+        With them come their sizes: see merging.py. Both are valid until the next call.
         """
-        rows = self._prepare(samples, fold and self._can_fold)
+        self.prepare(samples, fold and self._can_fold, merge)
         self.program.run()
-        return self.output[:rows]
+        return self.output[: self._rows[1]], self._merging.sizes
 
     def trace(self, samples: np.ndarray) -> Iterator[np.ndarray]:
         """Encode the full window, pausing at each layer's keys and values, [rows, 2 * width]."""
-        self._prepare(samples, fold=False)
+        self.prepare(samples, fold=False, merge=False)
         for step, kernel in enumerate(self.program.kernels):
             self.program.run(step, step + 1)
             if kernel == "store_keys":
                 yield self._keys_and_values
 
-    def _prepare(self, samples: np.ndarray, fold: bool) -> int:
+    def prepare(self, samples: np.ndarray, fold: bool, merge: bool) -> None:
+        """All that comes before the program."""
         frames = self.spectrogram.compute(samples, self._mel[1:])
         # The padding is zeros in the mel domain, as in faster-whisper. Two rows past the audio
         # the convolutions see nothing else, so that row serves for all the rest.
@@ -87,4 +91,4 @@ class Encoder:
         rows = folding.rows_to_encode(frames // 2) if fold else folding.WINDOW_ROWS
         self._frames[1], self._convolved[1], self._rows[1] = 2 * convolved, convolved, rows
         self._keys.select(folding.padding_bias(rows), rows)
-        return rows
+        self._merging.reset(merge)

@@ -16,8 +16,8 @@ class Session:
     Logits can be read for the nodes of the last pass, and later from a node's `hidden` row.
     """
 
-    def __init__(self, decoder: Decoder, audio: np.ndarray) -> None:
-        decoder.project_cross_attention(audio)
+    def __init__(self, decoder: Decoder, audio: np.ndarray, sizes: np.ndarray) -> None:
+        decoder.project_cross_attention(audio, sizes)
         self._decoder, self._projection = decoder, decoder.projections
         self._live = {START: (-1, -1, START)}  # each node's slot, position and parent
         self._free = list(range(SLOTS - 1, -1, -1))

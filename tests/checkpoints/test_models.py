@@ -26,7 +26,7 @@ CHECKPOINT = ("config.json", "generation_config.json", "tokenizer.json", "model.
 @pytest.fixture
 def own_cache(tmp_path, monkeypatch):
     """An empty cache, but for the kernels and Whisper tiny."""
-    compiled, tiny = library.compiled_folder(cpu.best_path()), model_folder("tiny")
+    compiled, tiny = library.compiled_folder(cpu.choose_path()), model_folder("tiny")
     for folder in (compiled, tiny):
         shutil.copytree(folder, tmp_path / "cache" / folder.relative_to(cache_folder()))
     monkeypatch.setenv("EDGE_SPEC_CACHE", str(tmp_path / "cache"))

@@ -1,17 +1,22 @@
 """Every kernel path that this CPU supports, against numpy."""
 
+import copy
+import ctypes
 import math
+import subprocess
+import sys
 import threading
 
 import numpy as np
 import pytest
 
 from edge_spec import EdgeSpecError
-from edge_spec.kernels import cpu, layout
+from edge_spec.kernels import cpu, layout, proving
 from edge_spec.kernels.layout import aligned, key_memory
 from edge_spec.kernels.library import load_library
 from edge_spec.kernels.program import FloatMatrix, Int8Matrix, Int8Rows, KeyRange, Program, new_span
 from edge_spec.kernels.team import Team
+from edge_spec.whisper.merging import Merging
 
 
 @pytest.fixture(scope="module", params=cpu.supported_paths())
@@ -189,17 +194,72 @@ def test_a_path_that_the_cpu_lacks_is_refused(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("files", "cpus"),
+    ("group", "files", "cpus"),
     [
-        ({"cpu.max": "150000 100000\n"}, 1.5),
-        ({"cpu.max": "max 100000\n"}, math.inf),
-        ({"cpu/cpu.cfs_quota_us": "200000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 2),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, math.inf),
-        ({}, math.inf),
+        ("0::/", {"cpu.max": "150000 100000\n"}, 1.5),
+        ("0::/", {"cpu.max": "max 100000\n"}, math.inf),
+        ("0::/system.slice/a.service", {"system.slice/a.service/cpu.max": "250000 100000"}, 2.5),
+        ("0::/a/b", {"a/cpu.max": "100000 100000", "a/b/cpu.max": "300000 100000"}, 1),
+        ("0::/a", {"b/cpu.max": "100000 100000"}, math.inf),
+        ("3:cpu,cpuacct:/a", {"cpu/cpu.cfs_quota_us": "200", "cpu/cpu.cfs_period_us": "100"}, 2),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, math.inf),
+        ("", {}, math.inf),
     ],
 )
-def test_container_limits(tmp_path, files, cpus):
-    (tmp_path / "cpu").mkdir()
-    for name, content in files.items():
+def test_the_quota_of_the_processs_own_control_group(tmp_path, group, files, cpus):
+    for name, content in {"self": group, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content)
-    assert cpu._container_quota(tmp_path) == cpus
+    assert cpu._cgroup_quota(tmp_path, tmp_path / "self") == cpus
+
+
+@pytest.mark.parametrize("quota", [0.5, 1.9])
+def test_a_quota_is_rounded_down(monkeypatch, quota):
+    monkeypatch.setattr(cpu, "_cgroup_quota", lambda: quota)
+    assert cpu.usable_cpus() == 1
+
+
+def test_a_path_that_multiplies_wrongly_gives_way_to_the_next(monkeypatch, caplog):
+    broken = copy.copy(load_library("portable"))
+    nothing = ctypes.CFUNCTYPE(None)(lambda: None)
+    broken.addresses = broken.addresses | {
+        "int8_product": ctypes.cast(nothing, ctypes.c_void_p).value
+    }
+    monkeypatch.setattr(cpu, "supported_paths", lambda: ["broken", "portable"])
+    libraries = {"broken": broken, "portable": load_library("portable")}
+    monkeypatch.setattr(proving, "load_library", libraries.get)
+    monkeypatch.delenv("EDGE_SPEC_KERNELS", raising=False)
+    assert proving.proven_library() is libraries["portable"] and "broken kernels" in caplog.text
+    with pytest.raises(EdgeSpecError, match="compute wrongly"):
+        proving.proven_library("broken")
+
+
+def test_a_cpu_too_old_for_numpy_is_named_before_numpy_loads():
+    program = (
+        "import importlib.metadata as m, sys; from edge_spec.kernels import cpu;"
+        "cpu._host_features = lambda: {'sse2'}; m.version = lambda name: '2.4.0';"
+        "from edge_spec.cli.main import main; main(['doctor']); print('numpy' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "lacks ssse3" in done.stderr and done.stdout == "False\n"
+
+
+@pytest.mark.parametrize("rows", [1, 2, 9, 200])
+def test_merging_keeps_the_order_and_the_weighted_means(team, rows):
+    random = np.random.default_rng(rows)
+    sounds = random.standard_normal((rows, 128), np.float32)
+    given = sounds[np.sort(random.integers(0, rows, rows))] + 0.05 * sounds  # with repeats
+    x, span, keys, program = given.copy(), new_span(0, rows), KeyRange(), Program(team)
+    keys.select(np.zeros(layout.PADDING_KEYS), rows)
+    merging = Merging(3, span, keys)
+    for _ in range(3):
+        merging.add_step(program, x)
+    merging.reset(True)
+    run(program)
+    sizes, kept = merging.sizes, span[1]
+    assert sizes.sum() == rows and (kept < 0.8 * rows or rows < 10)
+    np.testing.assert_allclose(x[:kept].repeat(sizes, axis=0), given, atol=0.4)  # only the alike
+    means = np.add.reduceat(given, sizes.cumsum() - sizes) / sizes[:, None]
+    np.testing.assert_allclose(x[:kept], means, atol=1e-5)
+    weights = np.exp(keys.bias[layout.PADDING_KEYS :])
+    np.testing.assert_allclose(weights, np.pad(sizes, (0, len(weights) - kept)), rtol=1e-5)

@@ -70,9 +70,20 @@ def test_auto_leaves_long_audio_to_ctranslate2_on_the_portable_path():
 
 def test_folded_rows_are_close_to_the_full_windows():
     full = engine().encode(clip("music"), fold=False).rows
-    folded = engine().encode(clip("music"), fold=True).rows
+    folded, _ = engine().encoder.encode(clip("music"), fold=True, merge=False)
     assert len(folded) == len(clip("music")) // 320 + folding.MARGIN
     assert difference(folded, full[: len(folded)]) < 0.15
+
+
+def test_a_pause_merges_more_than_speech_and_every_row_keeps_its_place():
+    samples = np.concatenate([clip("kitchen"), np.zeros(32_000, "f"), clip("timer")])
+    merged = engine().encode(samples, fold=True)
+    whole, _ = engine().encoder.encode(samples, fold=True, merge=False)
+    sizes, start = merged.sizes.repeat(merged.sizes), len(clip("kitchen")) // 320
+    assert len(merged.rows) < 0.7 * len(whole) == 0.7 * len(sizes)
+    assert sizes[start + 10 : start + 90].mean() > 2 * sizes[20 : start - 20].mean()
+    rows = merged.audio_rows
+    assert difference(rows, whole[: len(rows)]) < 0.75 * difference(rows, whole[3:][: len(rows)])
 
 
 def test_the_result_depends_on_neither_the_threads_nor_the_last_clip():

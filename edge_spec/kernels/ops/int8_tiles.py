@@ -50,9 +50,8 @@ class _IntegerTile:
         def finish(row: int, column: Any, sums: Any) -> None:
             self._store(row, column, sums if target.whole_sums else target.widen(builder, sums))
 
-        zero = (
-            target.sums(0) if target.whole_sums else target.words(0)
-        )  # the sketch's whole sums fit in 16 bits
+        # The sketch's whole sums fit in 16 bits.
+        zero = target.sums(0) if target.whole_sums else target.words(0)
         emit_tile(
             target, builder, rows, turns, steps, lambda *_: zero, self._operands, self._dot, finish
         )
@@ -113,9 +112,9 @@ class _IntegerTile:
         within = builder.and_(column, I64(PANEL - 1))
         at = offset(builder, self._panels, (builder.sub(column, within), column_size), (within, 4))
         if self._bits == 8:
-            return read(
-                builder, offset(builder, at, (turn, RUN * _LINE), (step, _LINE)), target.sums
-            )
+            at = offset(builder, at, (turn, RUN * _LINE), (step, _LINE))
+            stored = read(builder, at, target.sums)
+            return builder.xor(stored, target.sums(0x80808080)) if target.signed_weights else stored
         line = read(builder, offset(builder, at, (turn, _LINE)), target.sums)
         return builder.and_(builder.lshr(line, target.sums(2 * step)), target.sums(0x03030303))
 

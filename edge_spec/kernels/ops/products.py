@@ -72,10 +72,11 @@ def int8_product(
         int8_tile(target, rows, given, own_seeds, depth, panels, sums, ahead, spacing)
         ahead = ahead + (GROUP * depth // sharing if spacing else 0)
         for row in range(rows):
-            row_scale, offset = (
+            row_scale, biased = (
                 row_scales[top + row],
-                row_offsets[top + row] if target.whole_sums else 0,
+                target.whole_sums and not target.signed_weights,
             )
+            offset = row_offsets[top + row] if biased else 0
             for at in range(column, column + GROUP, LANES):
                 total = load_sum(sums + (row * GROUP + at - column), offset)
                 value = fma(total, load(scales + at) * row_scale, load(bias + at))

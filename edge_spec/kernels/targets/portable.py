@@ -9,6 +9,9 @@ from edge_spec.kernels.targets.llvm import F32, I8, I16, I32
 
 class Target:
     whole_sums = False  # whether `dot` adds into 32 bits. If not, it adds into 16 for a while.
+    signed_weights = (
+        False  # whether `dot` takes the weights without the 128 that they are stored with
+    )
     int8_rows = 4  # of a tile; these products need registers of their own on the way to the sums
 
     def __init__(self, lanes: int = 4, registers: int = 32) -> None:
