@@ -96,7 +96,9 @@ def profile_encoder(
     print(
         f"  merged to {len(encoded.rows)} rows: {sum(merged.values()):.1f} ms ({_listed(merged)})"
     )
-    print(f"  cross-attention projection: {_listed(by_kernel(engine.decoder.projection)[0])}")
+    print(
+        f"  cross-attention projection: {_listed(by_kernel(engine.decoder.lanes[0].projection)[0])}"
+    )
     return encoded
 
 

@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.results import Alternative, Intent, Segment, Stats, Transcript
+from edge_spec.results import Alternative, Intent, Segment, Stats, Transcript, Word
 
 if TYPE_CHECKING:
+    from edge_spec.compat.batched import BatchedInferencePipeline
     from edge_spec.compat.whisper_model import WhisperModel
     from edge_spec.grammar.grammar import Grammar
     from edge_spec.intents import IntentMatcher
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Alternative",
+    "BatchedInferencePipeline",
     "EdgeSpecError",
     "Grammar",
     "Heard",
@@ -28,10 +30,12 @@ __all__ = [
     "Stats",
     "Transcript",
     "WhisperModel",
+    "Word",
 ]
 
 # Loaded on first use, so that `--help` and the builder do not pay for the runtime.
 _MODULE_OF = {
+    "BatchedInferencePipeline": "edge_spec.compat.batched",
     "Grammar": "edge_spec.grammar.grammar",
     "Heard": "edge_spec.stream.listener",
     "IntentMatcher": "edge_spec.intents",

@@ -20,7 +20,7 @@ PathLike = str | os.PathLike[str]
 MODES = ("exact", "guided", "fast")
 ENGINES = ("auto", "native", "ctranslate2", "reference")
 TASKS = ("transcribe", "translate")
-WIDEST_WINDOW = 32
+WIDEST_WINDOW, WIDEST_BEAM = 32, 16
 USUAL_PAUSE_MS = 400
 CAUTION, OTHER_INTENTS = 0.9, "*"
 Caution = float | Mapping[str, float]
@@ -39,7 +39,8 @@ def check_number(
     if value is None or (isinstance(value, kind) and lowest <= float(value) <= highest):
         return
     bounds = f"of {lowest} or more" if highest == math.inf else f"from {lowest} to {highest}"
-    raise EdgeSpecError(f"{name} must be a {'whole ' * whole}number {bounds}, not {value!r}.")
+    bounds = f" {bounds}" if lowest > -math.inf else ""
+    raise EdgeSpecError(f"{name} must be a {'whole ' * whole}number{bounds}, not {value!r}.")
 
 
 def _check_window(name: str, schedule: object) -> None:
@@ -98,6 +99,34 @@ def _number(
     kind = flag.setdefault("type", float)
     check = partial(check_number, lowest=lowest, highest=highest, whole=kind is int)
     return _setting(default, meaning, check, **flag)
+
+
+def _switch(meaning: str) -> Any:
+    return _setting(False, meaning, action="store_true")
+
+
+def _list(default: Any, meaning: str, kind: type, lowest: float = 0, **flag: Any) -> Any:
+    """Several values, which a flag takes with commas. If the default is one value, so may it be."""
+
+    def values(text: str) -> list[Any]:
+        return [kind(part.strip()) for part in text.split(",") if part.strip()]
+
+    def check(name: str, given: object) -> None:
+        several = isinstance(given, list | tuple)
+        if not (several or given is None or isinstance(default, float)):
+            raise EdgeSpecError(f"{name} must be a list, not {given!r:.60}.")
+        for each in given if isinstance(given, list | tuple) else [given]:
+            if kind is str:
+                _check_text(name, each)
+            else:
+                check_number(name, each, lowest, whole=kind is int)
+
+    return _setting(default, meaning, check, type=values, **flag)
+
+
+def _check_text(name: str, given: object) -> None:
+    if given is not None and not isinstance(given, str):
+        raise EdgeSpecError(f"{name} must be text, not {given!r:.60}.")
 
 
 class _Checked:
@@ -196,6 +225,63 @@ class Options(_Checked):
 
 
 @dataclass(frozen=True)
+class DecodeOptions(_Checked):
+    """How the text is searched for. A recognizer has these, and one call can change them."""
+
+    languages: Sequence[str] | None = _list(
+        None, "detect the language among these only", str, metavar="en,de"
+    )
+    word_timestamps: bool = _switch("give each word's times and probability")
+    timestamps: bool = _switch("a segment for each sentence, by Whisper's timestamp tokens")
+    clip_timestamps: Sequence[float] | None = _list(
+        None, "hear only these parts, in seconds", float, 0, metavar="START,END"
+    )
+    beam_size: int = _number(1, "texts that are followed at once", 1, WIDEST_BEAM, type=int)
+    patience: float = _number(1.0, "texts that must end, in beam sizes", 0, 100)
+    length_penalty: float = _number(1.0, "a score is divided by the length to this power", -10, 10)
+    temperature: float | Sequence[float] = _list(
+        0.0, "0 does not sample; later ones are tried if a threshold fails", float, 0, metavar="T,T"
+    )
+    best_of: int = _number(5, "samples at each temperature", 1, 100, type=int)
+    compression_ratio_threshold: float | None = _number(2.4, "a text fails above this", -math.inf)
+    log_prob_threshold: float | None = _number(-1.0, "a text fails below this mean", -math.inf)
+    no_speech_threshold: float | None = _number(
+        None, "drop a text that fails the last, if no speech is likelier than this", -math.inf
+    )
+    condition_on_previous_text: bool = _switch("prompt each stretch with the text before it")
+    prompt_reset_on_temperature: float = _number(0.5, "but not with one sampled above this", 0)
+    hotwords: str | None = _setting(
+        None, "text that stays in the prompt of every stretch", _check_text
+    )
+    prefix: str | None = _setting(None, "the words with which the text must begin", _check_text)
+    suppress_tokens: Sequence[int] = _list(
+        (-1,), "ids that are never written; -1 stands for the usual ones", int, -1, metavar="ID,ID"
+    )
+    suppress_blank: bool = _setting(
+        True, "let a text open with a blank", name="--allow-blank", action="store_false"
+    )
+    repetition_penalty: float = _number(1.0, "above 1, tokens are repeated less", 0.01)
+    no_repeat_ngram_size: int = _number(0, "never repeat this many tokens in a row", 0, type=int)
+    max_initial_timestamp: float = _number(1.0, "the latest first timestamp, in seconds", 0)
+    max_new_tokens: int | None = _number(None, "for each stretch", 1, type=int)
+    batch_size: int = _number(1, "stretches or files that share the decoder's passes", 1, type=int)
+
+    def __post_init__(self) -> None:
+        for each in fields(self):  # None stands for the default, except where it means "none"
+            if getattr(self, each.name) is None and not each.name.endswith("_threshold"):
+                object.__setattr__(self, each.name, each.default)
+        super().__post_init__()
+        times = list(self.clip_timestamps or ())
+        if times != sorted(times):
+            raise EdgeSpecError(f"clip_timestamps must rise, and {times!r:.60} do not.")
+
+    @property
+    def temperatures(self) -> Sequence[float]:
+        given = self.temperature
+        return (given or [0.0]) if isinstance(given, Sequence) else [given]
+
+
+@dataclass(frozen=True)
 class ListenOptions(_Checked):
     """A listener's settings."""
 
@@ -206,3 +292,12 @@ class ListenOptions(_Checked):
         10_000,
         metavar="MS",
     )
+
+
+@dataclass(frozen=True)
+class SubtitleOptions(_Checked):
+    """The limits of a cue."""
+
+    max_cue_seconds: float = _number(7.0, "the longest cue", 0.5, metavar="S")
+    max_line_width: int = _number(42, "characters in a line", 4, type=int, metavar="N")
+    max_line_count: int = _number(2, "lines in a cue", 1, type=int, metavar="N")

@@ -1,8 +1,11 @@
 """The public face: it checks the settings, builds a pipeline, and lets callers take turns."""
 
+import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -10,10 +13,16 @@ import numpy as np
 from edge_spec.audio.reading import SAMPLE_RATE, read_blocks
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import Caution, Options, PathLike
-from edge_spec.pipeline.recording import transcribe_stretches
+from edge_spec.pipeline.recording import (
+    MOST_LANES,
+    Stretch,
+    stretches_of,
+    transcribe_recording,
+    transcribe_recordings,
+)
 from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.result import silent
-from edge_spec.pipeline.stretch import Pipeline
+from edge_spec.pipeline.stretch import Pipeline, Recognition
 from edge_spec.results import Stats, Transcript, joined
 
 if TYPE_CHECKING:
@@ -49,14 +58,17 @@ class Recognizer:
         grammar: "Grammar | PathLike | Sequence[PathLike] | None" = Options.grammar,
         caution: Caution = Options.caution,
         merge: bool = Options.merge,
+        **decoding: Any,
     ) -> None:
         given = locals()
-        pipeline = Pipeline(Options(**{each.name: given[each.name] for each in fields(Options)}))
+        pipeline = Pipeline(
+            Options(**{each.name: given[each.name] for each in fields(Options)}), **decoding
+        )
         self.mode, self.engine = mode, "native" if engine == "auto" else engine
         self.threads, self.kernels = pipeline.threads, pipeline.kernels
         self._pipeline: Pipeline | None = pipeline
         self._tokenizer, self._request = pipeline.tokenizer, pipeline.request
-        self._turn = threading.Lock()
+        self._pieces, self._turn, self._process = pipeline.pieces, threading.Lock(), os.getpid()
 
     @property
     def grammar(self) -> "Grammar | None":
@@ -79,6 +91,7 @@ class Recognizer:
         draft: Sequence[int] | None = None,
         learn: bool = True,
         grammar: "Grammar | Literal[False] | None" = None,
+        **decoding: Any,
     ) -> Transcript:
         """Transcribe a path, a binary file object, or an array at `sample_rate`.
 
@@ -86,10 +99,9 @@ class Recognizer:
         `learn=False` keeps this call out of learning, as for half a sentence.
         `grammar` stands in for the recognizer's own, and False for none.
         """
-        request = self._request.changed(self._tokenizer, language, task, prompt, draft, grammar)
+        request = self._asked(decoding, language, task, prompt, draft, grammar)
         parts = self._stretches(audio, sample_rate, replace(request, learn=learn))
-        empty = silent(request.language, Stats(), "empty_audio", request.grammar is not None)
-        return joined(list(parts) or [empty], request.language)
+        return _whole(list(parts), request)
 
     def transcribe_segments(
         self,
@@ -100,13 +112,52 @@ class Recognizer:
         prompt: str | None = None,
         task: str | None = None,
         grammar: "Grammar | Literal[False] | None" = None,
+        **decoding: Any,
     ) -> Iterator[Transcript]:
         """A result for each stretch of up to 30 s as it is read, so memory stays bounded."""
-        request = self._request.changed(self._tokenizer, language, task, prompt, None, grammar)
+        request = self._asked(decoding, language, task, prompt, None, grammar)
         return self._stretches(audio, sample_rate, request)
+
+    def transcribe_many(
+        self,
+        recordings: Iterable[Any],
+        sample_rate: int = SAMPLE_RATE,
+        *,
+        language: str | None = None,
+        prompt: str | None = None,
+        task: str | None = None,
+        batch_size: int = MOST_LANES,
+        **decoding: Any,
+    ) -> Iterator[Transcript]:
+        """The result of `transcribe` for each, in order, with several in each decoder pass."""
+        if isinstance(recordings, str | bytes | np.ndarray):
+            raise EdgeSpecError(
+                "transcribe_many takes a list of recordings. Put this one in a list."
+            )
+        request = self._asked({**decoding, "batch_size": batch_size}, language, task, prompt)
+        each = (stretches_of(read_blocks(audio, sample_rate), request) for audio in recordings)
+        results = transcribe_recordings(self._recognize, each, request)
+        return (_whole(parts, request) for parts in results)
+
+    def detect_language(
+        self, audio: Any, sample_rate: int = SAMPLE_RATE, *, languages: Sequence[str] | None = None
+    ) -> dict[str, float]:
+        """Each language's probability in the first stretch with speech, likeliest first."""
+        request = self._asked({"languages": languages} if languages else {})
+        for _, samples in stretches_of(read_blocks(audio, sample_rate), request):
+            with self._open() as pipeline:
+                if chances := pipeline.languages_in(samples, request):
+                    return chances
+        return {}
+
+    def pieces(self, tokens: Iterable[int]) -> list[bytes]:
+        """The UTF-8 bytes of each token. One character may take several tokens."""
+        return [self._pieces[token] for token in tokens]
 
     def close(self) -> None:
         """Release the threads, the weights and the map."""
+        if os.getpid() != self._process:
+            self._turn = threading.Lock()  # another thread may have held it at the fork
         with self._turn:
             if self._pipeline:
                 self._pipeline.close()
@@ -118,11 +169,42 @@ class Recognizer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _stretches(self, audio: Any, sample_rate: int, request: Request) -> Iterator[Transcript]:
-        yield from transcribe_stretches(self._recognize, read_blocks(audio, sample_rate), request)
+    def _asked(self, decoding: dict[str, Any], *changes: Any) -> Request:
+        return self._request.with_settings(self._tokenizer, decoding).changed(
+            self._tokenizer, *changes
+        )
 
-    def _recognize(self, samples: np.ndarray, request: Request, offset: int) -> Transcript:
+    def _stretches(self, audio: Any, sample_rate: int, request: Request) -> Iterator[Transcript]:
+        stretches = stretches_of(read_blocks(audio, sample_rate), request)
+        yield from transcribe_recording(self._recognize, stretches, request)
+
+    def _recognize(self, stretches: Sequence[Stretch], request: Request) -> list[Recognition]:
+        # The longest first, so that no lane is left to finish alone.
+        order = sorted(range(len(stretches)), key=lambda index: -len(stretches[index].samples))
+        with self._open() as pipeline:
+            jobs = [
+                partial(pipeline.recognize, samples, request, offset)
+                for offset, samples in (stretches[index] for index in order)
+            ]
+            results = pipeline.engine.together(jobs, min(request.settings.batch_size, MOST_LANES))
+        return [result for _, result in sorted(zip(order, results, strict=True))]
+
+    @contextmanager
+    def _open(self) -> Iterator[Pipeline]:
+        if os.getpid() != self._process:
+            self._check_fork()
         with self._turn:
             if self._pipeline is None:
                 raise EdgeSpecError("This recognizer is closed. Make a new one.")
-            return self._pipeline.recognize(samples, request, offset).transcript
+            yield self._pipeline
+
+    def _check_fork(self) -> None:
+        """Our kernels do without their threads. A call that the fork cut short has no way on."""
+        if self._turn.locked():
+            raise EdgeSpecError("This recognizer was in use at the fork. Make a new one after it.")
+        self._process = os.getpid()
+
+
+def _whole(parts: list[Transcript], request: Request) -> Transcript:
+    empty = silent(request.language, Stats(), "empty_audio", request.grammar is not None)
+    return joined(parts or [empty], request.language)

@@ -8,14 +8,32 @@ from edge_spec.text.words import UNSPACED_LANGUAGES
 
 
 @dataclass(frozen=True)
+class Word:
+    start: float
+    end: float
+    word: str  # with the space before it, if there is one, and its punctuation
+    probability: float
+
+
+@dataclass(frozen=True)
 class Segment:
-    """A stretch of at most 30 seconds, and what was said in it."""
+    """A stretch of at most 30 seconds, or with `timestamps` a sentence, and what was said in it."""
 
     start: float
     end: float
     text: str
     tokens: list[int] = field(default_factory=list)
     confidence: float = 0.0
+    words: list[Word] | None = None  # with `word_timestamps`
+    log_probs: list[float] = field(default_factory=list)  # one for each token
+    no_speech_prob: float = 0.0  # 0 where the decoder did not run
+    temperature: float = 0.0
+
+    def shifted(self, seconds: float) -> "Segment":
+        def later(part: Any) -> Any:
+            return replace(part, start=part.start + seconds, end=part.end + seconds)
+
+        return replace(later(self), words=self.words and [later(word) for word in self.words])
 
 
 @dataclass
@@ -70,6 +88,7 @@ class Transcript:
     free_text: str = ""  # what Whisper writes with no grammar
     alternatives: list[Alternative] = field(default_factory=list)  # best first
     can_go_on: bool | None = None  # whether the words so far may begin a longer sentence
+    language_probability: float | None = None  # if the language was detected
 
 
 def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
@@ -115,4 +134,5 @@ def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
         verdict=spoken[0].verdict and "reject",
         verdict_reason=spoken[0].verdict and "too_long",
         free_text=text,
+        language_probability=next(filter(None, (p.language_probability for p in spoken)), None),
     )

@@ -2,51 +2,59 @@
 
 import html
 import math
-import zlib
 from collections.abc import Iterable
 from typing import Any
 
+from edge_spec.cues import Cue, cues
+from edge_spec.options import SubtitleOptions
+from edge_spec.pipeline.searching import compression_ratio
 from edge_spec.results import Segment
+from edge_spec.text.words import UNSPACED_CHARACTER
 
 
-def srt(segments: Iterable[Segment]) -> str:
+def srt(segments: Iterable[Segment], **limits: Any) -> str:
+    """`limits` are those of `SubtitleOptions`."""
     # SubRip has no escapes, and an arrow in the text would be read as the next cue's times.
     return "".join(
-        f"{number}\n{_times(segment, ',')}\n{_one_line(segment).replace('-->', '→')}\n\n"
-        for number, segment in enumerate(segments, 1)
+        f"{number}\n{_times(cue, ',')}\n{_text(cue).replace('-->', '→')}\n\n"
+        for number, cue in enumerate(cues(segments, SubtitleOptions(**limits)), 1)
     )
 
 
-def vtt(segments: Iterable[Segment]) -> str:
+def vtt(segments: Iterable[Segment], **limits: Any) -> str:
     return "WEBVTT\n\n" + "".join(
-        f"{_times(segment, '.')}\n{html.escape(_one_line(segment), quote=False)}\n\n"
-        for segment in segments
+        f"{_times(cue, '.')}\n{html.escape(_text(cue), quote=False)}\n\n"
+        for cue in cues(segments, SubtitleOptions(**limits))
     )
 
 
 def whisper_fields(number: int, segment: Segment) -> dict[str, Any]:
     """A segment as OpenAI's API and faster-whisper both describe it."""
-    encoded = segment.text.encode()
     return {
         "id": number,
         "seek": round(segment.start * 100),
-        "start": segment.start,
-        "end": segment.end,
-        "text": f" {segment.text}",
+        "start": round(segment.start, 3),
+        "end": round(segment.end, 3),
+        "text": spaced(segment.text),
         "tokens": segment.tokens,
-        "temperature": 0.0,
+        "temperature": segment.temperature,
         "avg_logprob": math.log(max(segment.confidence, 1e-30)),
-        "compression_ratio": len(encoded) / len(zlib.compress(encoded)),
-        "no_speech_prob": 0.0,  # audio without speech gives no segment
+        "compression_ratio": compression_ratio(segment.text),
+        "no_speech_prob": segment.no_speech_prob,
     }
 
 
-def _one_line(segment: Segment) -> str:
-    return " ".join(segment.text.split())  # a blank line would end the cue
+def spaced(text: str) -> str:
+    """So that the texts of consecutive segments can simply be joined."""
+    return text if UNSPACED_CHARACTER.match(text) else f" {text}"
 
 
-def _times(segment: Segment, mark: str) -> str:
-    return f"{_clock(segment.start, mark)} --> {_clock(segment.end, mark)}"
+def _text(cue: Cue) -> str:
+    return "\n".join(cue.lines)
+
+
+def _times(cue: Cue, mark: str) -> str:
+    return f"{_clock(cue.start, mark)} --> {_clock(cue.end, mark)}"
 
 
 def _clock(time: float, mark: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edge_spec.cli.reporting import run_command
+from edge_spec.kernels.cpu import check_baseline
 from tokenmap_builder.ctc import command as train_ctc
 
 if TYPE_CHECKING:
@@ -20,7 +21,12 @@ _CORPUS_HELP = "text, CSV, TSV, JSON Lines (or gzipped), hassil YAML, a folder, 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    return run_command("tokenmap", lambda: arguments.run(arguments))
+
+    def run() -> None:
+        check_baseline()
+        arguments.run(arguments)
+
+    return run_command("tokenmap", run)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -2,9 +2,11 @@
 
 import io
 import os
+import weakref
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import numpy as np
@@ -12,19 +14,42 @@ import numpy as np
 from edge_spec.audio.resampling import SAMPLE_RATE, Resampler
 from edge_spec.errors import EdgeSpecError
 
-__all__ = ["SAMPLE_RATE", "Audio", "read_blocks", "read_samples"]
+__all__ = ["SAMPLE_RATE", "Audio", "Spool", "read_blocks", "read_samples"]
 
 Audio = str | os.PathLike[str] | IO[bytes] | np.ndarray
 
 _ARRAY_BLOCK_SECONDS = 30
+_SPOOLED_IN_MEMORY = 8 << 20  # bytes: two minutes
 # FFmpeg gets the bytes from us. With no protocol allowed, a playlist can open nothing else.
 _NO_OTHER_INPUT = {"protocol_whitelist": "none"}
 
 
-def read_blocks(audio: Audio, sample_rate: int = SAMPLE_RATE) -> Iterator[np.ndarray]:
+class Spool:
+    """Audio that has been decoded and measured. What is long waits on disk, not in memory."""
+
+    def __init__(self, audio: Audio) -> None:
+        self._file = SpooledTemporaryFile(_SPOOLED_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        for block in read_blocks(audio):
+            self._file.write(block.tobytes())
+        self._length = self._file.tell() // 4
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, part: slice) -> np.ndarray:
+        start, stop, _ = part.indices(self._length)
+        self._file.seek(4 * start)
+        return np.frombuffer(self._file.read(4 * (stop - start)), np.float32)
+
+
+def read_blocks(audio: Audio | Spool, sample_rate: int = SAMPLE_RATE) -> Iterator[np.ndarray]:
     """Yield the audio in blocks, none empty. `sample_rate` is an array's; a file has its own."""
     if isinstance(audio, np.ndarray):
         blocks = _array_blocks(audio, sample_rate)
+    elif isinstance(audio, Spool):
+        step = _ARRAY_BLOCK_SECONDS * SAMPLE_RATE
+        blocks = (audio[start : start + step] for start in range(0, len(audio), step))
     elif isinstance(audio, str | os.PathLike):
         blocks = _path_blocks(Path(audio))
     elif hasattr(audio, "read") and not isinstance(audio, io.TextIOBase):
@@ -38,7 +63,7 @@ def read_blocks(audio: Audio, sample_rate: int = SAMPLE_RATE) -> Iterator[np.nda
     return (block for block in blocks if len(block))
 
 
-def read_samples(audio: Audio, sample_rate: int = SAMPLE_RATE) -> np.ndarray:
+def read_samples(audio: Audio | Spool, sample_rate: int = SAMPLE_RATE) -> np.ndarray:
     """The whole audio as one array."""
     blocks = list(read_blocks(audio, sample_rate))
     return blocks[0] if len(blocks) == 1 else np.concatenate([np.zeros(0, np.float32), *blocks])

@@ -37,9 +37,22 @@ def has_speech(loudness: Loudness) -> bool:
     return _finds_speech(frames[look], swells[look]) or _finds_speech(frames, swells)
 
 
-def speech_frames(samples: np.ndarray) -> int:
-    """How many frames may be speech. This reads all of the sound, at about 2 ms for each second."""
-    return int((SpeechDetector().feed(samples) > _POSSIBLE).sum())
+def is_voiced(loudness: Loudness) -> bool:
+    """A quick look, without the detector: are the loudest syllables of a longer sound vowels?"""
+    levels = decibels(loudness.frames)
+    if len(levels) < _CHUNK_FRAMES:
+        return False
+    swelling = np.flatnonzero(_swells(levels))
+    if len(swelling) < 2 * _FIRST_LOOK_FRAMES:
+        return False
+    loudest = swelling[levels[swelling].argsort()[-_FIRST_LOOK_FRAMES:]]
+    frames = loudness.samples[: len(levels) * FRAME].reshape(-1, FRAME)[loudest]
+    return int((_periodicity(frames) > _PERIODIC).sum()) >= _FIRST_LOOK_FRAMES // 2
+
+
+def spoken_frames(samples: np.ndarray) -> np.ndarray:
+    """Which frames may be speech. This reads all of the sound, at about 2 ms for each second."""
+    return SpeechDetector().feed(samples) > _POSSIBLE
 
 
 def has_voice(loudness: Loudness) -> bool:

@@ -1,6 +1,9 @@
 """Long audio as pieces that fit Whisper's window."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -49,3 +52,27 @@ def _best_cut(samples: np.ndarray, earliest: int) -> int:
     levels = decibels(np.sqrt(smoothed(powers, _PAUSE_STEPS) * smoothed(powers, _GAP_STEPS)))
     cost = levels - np.linspace(0, _DECIBELS_FOR_LATEST, len(levels))
     return earliest + int(cost[: -_PAUSE_STEPS // 2].argmin()) * STEP
+
+
+def split_clips(
+    blocks: Iterable[np.ndarray], times: Sequence[float]
+) -> Iterator[tuple[int, np.ndarray]]:
+    """`split_at_pauses` for parts: start, end, start… in seconds. The last may have no end."""
+    edges = [round(min(time, 1e9) * SAMPLE_RATE) for time in times]
+
+    def parts() -> Iterator[tuple[int, np.ndarray]]:
+        """Each with the number of edges that come before it."""
+        position = 0
+        for block in blocks:
+            while len(block):
+                passed = bisect(edges, position)
+                if passed == len(edges) and passed % 2 == 0:
+                    return
+                length = edges[passed] - position if passed < len(edges) else len(block)
+                part, block = block[:length], block[length:]
+                yield passed, part
+                position += len(part)
+
+    for passed, clip in groupby(parts(), itemgetter(0)):
+        for start, samples in split_at_pauses(map(itemgetter(1), clip)) if passed % 2 else ():
+            yield edges[passed - 1] + start, samples

@@ -42,14 +42,13 @@ def speech_bounds(loudness: Loudness, may_be_speech: MayBeSpeech) -> tuple[int, 
     return (skipped + start) * STEP, (skipped + end) * STEP if end < count else len(samples)
 
 
-def with_margins(samples: np.ndarray) -> np.ndarray:
-    """A word that was cut out closely gets silence around it. Whisper mishears it otherwise."""
+def margins(samples: np.ndarray) -> tuple[int, int]:
+    """The silence to put around a word that was cut out closely. Whisper mishears it otherwise."""
     if not STEP <= len(samples) < SAMPLE_RATE:
-        return samples
+        return 0, 0
     levels = decibels(step_powers(samples))
-    first, last = np.flatnonzero(levels >= levels.max() - _WORD_DECIBELS)[[0, -1]]
-    missing = np.maximum([_MARGIN - first, _MARGIN - (len(levels) - 1 - last)], 0)
-    return np.pad(samples, missing * STEP)
+    first, last = np.flatnonzero(levels >= levels.max() - _WORD_DECIBELS)[[0, -1]].tolist()
+    return max(_MARGIN - first, 0) * STEP, max(_MARGIN - (len(levels) - 1 - last), 0) * STEP
 
 
 def _worth_keeping(sounds: list[tuple[int, int]], count: int) -> tuple[int, int]:
@@ -66,7 +65,7 @@ def _sounds(powers: np.ndarray) -> list[tuple[int, int]]:
     audible = max(background + 3, loud - 55)
     clear = max(background + max(4, 0.2 * (loud - background)), loud - 45)
     sounds = []
-    for start, end in _runs(levels > audible):
+    for start, end in runs(levels > audible):
         peak = levels[start:end].max()
         brief = np.count_nonzero(levels[start:end] > peak - 10) < _SHORTEST_WORD + _SMOOTHING
         # A faint tick is no word. If it is a word's last "t", the margin keeps it.
@@ -81,7 +80,7 @@ def _background_and_loud(levels: np.ndarray) -> tuple[float, float]:
     return float(ordered[len(levels) // 10]), float(ordered[-min(_SHORTEST_WORD, len(levels))])
 
 
-def _runs(mask: np.ndarray, shortest_gap: int = 1) -> list[tuple[int, int]]:
+def runs(mask: np.ndarray, shortest_gap: int = 1) -> list[tuple[int, int]]:
     """The start and end of each stretch of True, with shorter gaps closed."""
     places = np.flatnonzero(mask)
     if not len(places):
@@ -95,10 +94,10 @@ def _leading_signals(samples: np.ndarray, powers: np.ndarray, may_be_speech: May
     """How many steps to skip for the beeps and clicks that come before everything else."""
     levels = decibels(powers)
     background, loud = _background_and_loud(levels)
-    runs = _runs(levels > max(background + 10, loud - 40), _GAP_AFTER_BEEP)
-    last_word = max((start for start, end in runs if end - start >= _SHORTEST_WORD), default=0)
+    sounds = runs(levels > max(background + 10, loud - 40), _GAP_AFTER_BEEP)
+    last_word = max((start for start, end in sounds if end - start >= _SHORTEST_WORD), default=0)
     skipped = 0
-    for (start, end), (following, _) in zip(runs[:_MOST_SIGNALS], runs[1:], strict=False):
+    for (start, end), (following, _) in zip(sounds[:_MOST_SIGNALS], sounds[1:], strict=False):
         if following > last_word:
             break
         sound = samples[start * STEP : end * STEP]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from ctranslate2.specs import WhisperSpec
+from ml_dtypes import bfloat16  # importing it lets safetensors read that type
 from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 from tqdm import tqdm
@@ -23,8 +24,13 @@ class _Checkpoint:
         readers = [safe_open(file, "numpy") for file in files]
         self._readers = {name: reader for reader in readers for name in reader.keys()}  # noqa: SIM118
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._readers
+
     def tensor(self, name: str) -> np.ndarray:
-        return self._readers[f"model.{name}"].get_tensor(f"model.{name}")
+        name = name if name in self else f"model.{name}"
+        values = self._readers[name].get_tensor(name)
+        return values.astype(np.float32) if values.dtype == bfloat16 else values
 
     def linear(self, spec: Any, *names: str) -> None:
         """Several names are stacked into one product. Keys have no bias of their own."""
@@ -67,6 +73,7 @@ def convert(
             desc=f"Converting {label}",
             total=config["encoder_layers"] + config["decoder_layers"] + 1,
             leave=False,
+            disable=None,
         ) as progress:
             spec = _spec_of(checkpoint, config, progress)
             _describe(spec, config, _read_tokenizer(files["tokenizer.json"]))
@@ -74,10 +81,10 @@ def convert(
             spec.optimize(precision)
             target.mkdir()
             spec.save(str(target))
-    except (KeyError, ValueError, TypeError, SafetensorError) as error:
+    except (LookupError, ValueError, TypeError, SafetensorError) as error:
         raise EdgeSpecError(
             f"Cannot convert {label} ({type(error).__name__}: {error}). It needs config.json, "
-            "tokenizer.json and whole float16 or float32 safetensors."
+            "tokenizer.json and whole safetensors of floats."
         ) from error
     for name in files.keys() & {"tokenizer.json", "preprocessor_config.json"}:
         shutil.copyfile(files[name], target / name)
@@ -99,8 +106,10 @@ def _spec_of(checkpoint: _Checkpoint, config: dict[str, Any], progress: tqdm) ->
     )
     checkpoint.linear(spec.encoder.conv1, "encoder.conv1")
     checkpoint.linear(spec.encoder.conv2, "encoder.conv2")
-    embeddings = checkpoint.tensor("decoder.embed_tokens.weight")
-    spec.decoder.embeddings.weight = spec.decoder.projection.weight = embeddings
+    # A checkpoint whose two tables are tied holds only one of them.
+    tables = ["model.decoder.embed_tokens.weight", "proj_out.weight"]
+    held = [checkpoint.tensor(name) for name in tables if name in checkpoint]
+    spec.decoder.embeddings.weight, spec.decoder.projection.weight = held[0], held[-1]
     for name, part in (("encoder", spec.encoder), ("decoder", spec.decoder)):
         part.position_encodings.encodings = checkpoint.tensor(f"{name}.embed_positions.weight")
         checkpoint.norm(part.layer_norm, f"{name}.layer_norm")

@@ -48,11 +48,22 @@ def find_model(model: str, folders: Sequence[Path], local_only: bool) -> Path:
     return target
 
 
+def _faster_whispers(model: str) -> str:
+    """The repository from which faster-whisper downloads a name."""
+    name = {"large": "large-v3", "turbo": "large-v3-turbo"}.get(model, model)
+    if name == "large-v3-turbo":
+        return f"mobiuslabsgmbh/faster-whisper-{name}"
+    if name == "distil-large-v3.5":
+        return f"distil-whisper/{name}-ct2"
+    family = "distil-whisper" if name.startswith("distil-") else "whisper"
+    return f"Systran/faster-{family}-{name.removeprefix('distil-')}"
+
+
 def _copies(model: str, folders: Sequence[Path]) -> Iterator[Path]:
     repository = hub.REPOSITORIES.get(model, model)
     published = [
         repository,
-        f"Systran/faster-whisper-{model}",
+        _faster_whispers(model),
         f"rhasspy/faster-whisper-{model}-int8",
     ]
     for folder in folders:

@@ -12,6 +12,7 @@ from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import cached
 
 _SHARED_FILES = ("config.json", "tokenizer.json", "preprocessor_config.json")
+_CONVERSION = 2  # raise this whenever the same checkpoint would be converted differently
 _SHARD_INDEX = "model.safetensors.index.json"
 
 
@@ -31,7 +32,10 @@ def model_folder(model: str | os.PathLike[str]) -> Path:
             f"{folder} holds neither model.bin nor safetensors. Give a Whisper model's folder."
         )
     files = {file.name: file for file in folder.iterdir()}
-    return cached(f"models/local--{stamp(*weights)}", lambda target: _convert(files, target, name))
+    return cached(
+        f"models/local-{_CONVERSION}--{stamp(*weights)}",
+        lambda target: _convert(files, target, name),
+    )
 
 
 def stamp(*files: Path) -> str:

@@ -31,7 +31,7 @@ class Weights:
             from tqdm import tqdm
 
             label = f"Preparing the {part}, once"
-            _write(tqdm(make(), label, leave=False, unit=" arrays"), target)
+            _write(tqdm(make(), label, leave=False, disable=None, unit=" arrays"), target)
 
         key = filter(None, [stamp(folder / "model.bin"), part, computed_by, str(_LAYOUT)])
         name = f"packed/{'-'.join(key)}"

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from edge_spec.options import Options
+from edge_spec.options import DecodeOptions, Options
 
 
 def add_options(parser: argparse.ArgumentParser, settings: Any, title: str) -> None:
@@ -16,15 +16,22 @@ def add_options(parser: argparse.ArgumentParser, settings: Any, title: str) -> N
         if group not in groups:
             groups[group] = parser.add_argument_group(group)
         if setting.default is not None and "action" not in flag:
-            meaning += f" (default: {setting.default})"
+            meaning += f" (default: {str(setting.default).strip('(,)')})"
         add = groups[group].add_argument
         add(name, dest=setting.name, default=setting.default, help=meaning, **flag)
 
 
 def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
     add_options(parser, Options, "recognition")
+    add_options(parser, DecodeOptions, "decoding")
+    # An abbreviation of --language that --languages would otherwise make ambiguous.
+    parser.add_argument("--lang", dest="language", help=argparse.SUPPRESS)
 
 
 def recognizer_settings(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments for `Recognizer`."""
-    return {setting.name: getattr(args, setting.name) for setting in fields(Options)}
+    return values_of(args, Options) | values_of(args, DecodeOptions)
+
+
+def values_of(args: argparse.Namespace, settings: Any) -> dict[str, Any]:
+    return {setting.name: getattr(args, setting.name) for setting in fields(settings)}

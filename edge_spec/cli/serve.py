@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from edge_spec.cli import wyoming_flags
 from edge_spec.cli.options import add_recognizer_options, recognizer_settings
 from edge_spec.errors import EdgeSpecError
-from edge_spec.options import check_number
+from edge_spec.options import WIDEST_BEAM, check_number
 
 if TYPE_CHECKING:
     from edge_spec.serve.grammars import Grammars
@@ -33,6 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--uri", help=f"Wyoming: tcp://HOST:PORT or unix://PATH (without --http: {_DEFAULT_URI})")
     add("--http", nargs="?", const="127.0.0.1:8000", metavar="HOST:PORT", help="OpenAI's API")
     add("--api-key", metavar="KEY", help="for HTTP (default: $EDGE_SPEC_API_KEY, or none)")
+    add(
+        "--cors", action="append", default=[], metavar="ORIGIN", help="a web page that may use HTTP"
+    )
     add("--zeroconf", nargs="?", const="edge-spec", metavar="NAME", help="announce Wyoming")
     add("--debug", action="store_true", help="log each Wyoming command's text and time")
     add = parser.add_argument_group("Home Assistant").add_argument
@@ -59,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     from edge_spec.recognizer import Recognizer
     from edge_spec.serve.addresses import tcp_socket, wyoming_socket
     from edge_spec.serve.running import serve
-    from edge_spec.serve.service import Limits, Policy, Service
+    from edge_spec.serve.service import Access, Limits, Policy, Service
     from edge_spec.stream.listener import warm_up
 
     uri = args.uri or (None if args.http else _DEFAULT_URI)
@@ -79,6 +82,7 @@ def run(args: argparse.Namespace) -> int:
             language=None if args.language == "auto" else args.language,
             threads=args.threads or None,
             grammar=None,
+            beam_size=1 if args.engine == "reference" else min(args.beam_size or 1, WIDEST_BEAM),
         )
         grammars, home = _grammars(args, chosen["language"])
         recognizer = stack.enter_context(Recognizer(**chosen))
@@ -91,7 +95,8 @@ def run(args: argparse.Namespace) -> int:
         if grammar:
             check_cautions(args.caution, grammar)
         service.last_ms = warm_up(recognizer, grammar).stats.total_ms
-        asyncio.run(serve(service, wyoming, http, _api_key(args), args.zeroconf, home))
+        access = Access(_api_key(args), args.cors)
+        asyncio.run(serve(service, wyoming, http, access, args.zeroconf, home))
     return 0
 
 
@@ -131,6 +136,11 @@ def _check(args: argparse.Namespace) -> None:
     check_number("--vad-endpointing", args.vad_endpointing, 0.15, 10)
     if args.api_key is not None and not args.http:
         raise EdgeSpecError("--api-key guards HTTP only, as Wyoming has no keys. Add --http.")
+    for origin in args.cors:
+        if not args.http or not re.fullmatch(r"\*|[a-z-]+://[^/\s]+/?", origin):
+            raise EdgeSpecError(
+                "--cors needs --http, and an origin such as https://kiosk.local:8443."
+            )
     key = _api_key(args)
     if args.http and key is not None and (not key or key != key.strip()):
         raise EdgeSpecError("The API key is empty, or has spaces around it. Set it again.")

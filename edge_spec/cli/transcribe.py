@@ -5,14 +5,25 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from edge_spec.cli.intents import add_intents_option, intent_matcher, text_line
-from edge_spec.cli.options import add_recognizer_options, recognizer_settings
+from edge_spec.cli.options import (
+    add_options,
+    add_recognizer_options,
+    recognizer_settings,
+    values_of,
+)
 from edge_spec.errors import EdgeSpecError
+from edge_spec.options import SubtitleOptions
 from edge_spec.results import Transcript, joined
+
+if TYPE_CHECKING:
+    from edge_spec.recognizer import Recognizer
 
 _SUBTITLES = ("srt", "vtt")
 
@@ -26,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output-dir", type=Path, metavar="DIR", help="write DIR/NAME.FORMAT")
     add_intents_option(parser)
     add_recognizer_options(parser)
+    add_options(parser, SubtitleOptions, "subtitles")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -33,12 +45,15 @@ def run(args: argparse.Namespace) -> int:
 
     _check_outputs(args)
     intents = intent_matcher(args)
-    status = 0
-    with Recognizer(**recognizer_settings(args)) as recognizer:
+    status, settings = 0, recognizer_settings(args)
+    settings["word_timestamps"] |= args.format in _SUBTITLES and args.engine != "reference"
+    with Recognizer(**settings) as recognizer:
+        ahead = _batched(recognizer, args)
         for path in args.audio:
             try:
-                parts = _with_progress(recognizer.transcribe_segments(path), path)
-                result = joined(list(parts), args.language)
+                if (result := next(ahead)) is None:
+                    parts = _with_progress(recognizer.transcribe_segments(path), path)
+                    result = joined(list(parts), args.language)
                 if intents:
                     result = replace(result, intent=intents.match(result.text))
                 _deliver(_formatted(result, path, args), path, args)
@@ -51,7 +66,21 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
+def _batched(recognizer: "Recognizer", args: argparse.Namespace) -> Iterator[Transcript | None]:
+    """Each file's result, or None if it is to be transcribed alone, which also names its fault."""
+    size = 4 * args.batch_size
+    for start in range(0, len(args.audio), size):
+        paths, done = args.audio[start : start + size], 0
+        if args.batch_size > 1 and len(paths) > 1 and all(Path(path).is_file() for path in paths):
+            with suppress(EdgeSpecError):
+                for result in recognizer.transcribe_many(paths, batch_size=args.batch_size):
+                    done += 1
+                    yield result
+        yield from [None] * (len(paths) - done)
+
+
 def _check_outputs(args: argparse.Namespace) -> None:
+    SubtitleOptions(**values_of(args, SubtitleOptions))
     if args.format in _SUBTITLES and (args.intents or args.grammar):
         raise EdgeSpecError("Subtitles have no place for an intent. Use --format txt or json.")
     if args.output_dir is None:
@@ -103,7 +132,9 @@ def _formatted(result: Transcript, path: str, args: argparse.Namespace) -> str:
         return text_line(result, bool(args.intents)) + "\n"
     from edge_spec.subtitles import srt, vtt
 
-    return (srt if args.format == "srt" else vtt)(result.segments)
+    return (srt if args.format == "srt" else vtt)(
+        result.segments, **values_of(args, SubtitleOptions)
+    )
 
 
 def _deliver(output: str, path: str, args: argparse.Namespace) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.options import TASKS
+from edge_spec.options import TASKS, WIDEST_BEAM
 
 _PREFIX = "WYO_WHISPER_"
 _SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
@@ -44,7 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--initial-prompt", dest="prompt", metavar="TEXT", help="the same as --prompt")
     add("--whisper-task", dest="task", choices=TASKS, help="the same as --task")
     add("--vad-endpointing", type=float, metavar="S", help="--end-commands, with a fixed pause")
-    add("--beam-size", type=int, default=1, metavar="N", help="decoding is always greedy")
     add("--compute-type", default="int8", metavar="TYPE", help="weights are always int8")
     add("--device", default="cpu", help="always the CPU")
     add("--stt-library", default="auto", metavar="NAME", help="always Whisper")
@@ -76,8 +75,8 @@ def from_environment(environment: Mapping[str, str]) -> Iterator[str]:
 def warn(args: argparse.Namespace, log: logging.Logger) -> None:
     from edge_spec.checkpoints.finding import INT8_COMPUTE_TYPES
 
-    if args.beam_size > 1:
-        log.warning("--beam-size %d has no effect: decoding is greedy.", args.beam_size)
+    if args.beam_size > (widest := 1 if args.engine == "reference" else WIDEST_BEAM):
+        log.warning("--beam-size %d is lowered to %d.", args.beam_size, widest)
     if args.compute_type not in INT8_COMPUTE_TYPES:
         log.warning("--compute-type %s has no effect: weights are int8.", args.compute_type)
     if args.device not in ("cpu", "auto"):

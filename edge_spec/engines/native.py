@@ -1,8 +1,8 @@
 """The engines that decode on our kernels."""
 
-import json
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,18 +11,21 @@ import numpy as np
 from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.checkpoints.packing import decoder_arrays, encoder_arrays
 from edge_spec.checkpoints.weights import Weights
-from edge_spec.engines.protocol import Encoded
-from edge_spec.errors import EdgeSpecError
+from edge_spec.engines.protocol import Encoded, T
+from edge_spec.kernels.layout import HEAD
 from edge_spec.kernels.team import Team
+from edge_spec.whisper.alignment import token_starts
 from edge_spec.whisper.decoder import Decoder
 from edge_spec.whisper.encoder import Encoder
-from edge_spec.whisper.folding import WINDOW_ROWS, rows_to_encode
+from edge_spec.whisper.folding import ROWS_PER_SECOND, WINDOW_ROWS, rows_to_encode
 from edge_spec.whisper.mel import SAMPLES_PER_ROW
 from edge_spec.whisper.padding import padding_arrays
 from edge_spec.whisper.session import START, Session
+from edge_spec.whisper.settings import DEFAULT_SUPPRESSION, ModelSettings
 from edge_spec.whisper.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
+    from edge_spec.whisper.batching import Batch
     from edge_spec.whisper.stock import StockWhisper
 
 # Past this, CTranslate2 encodes a whole window sooner than the portable kernels encode the audio.
@@ -55,10 +58,14 @@ class NativeEngine:
             self.encoder = Encoder(heard, padding, self.team)
         else:
             self._stock()
-        self.suppressed, not_first = _suppression(folder)
-        specials = range(tokenizer.end + 1, len(weights["projection"]))
-        self.decoder = Decoder(weights, padding, self.team, [*self.suppressed, *specials])
-        self.not_first = [token for token in not_first if token <= tokenizer.end]
+        self.settings = ModelSettings(folder, tokenizer)
+        self._heads = self.settings.alignment_heads(weights.layers, weights.width // HEAD)
+        self._wide_decoder = lru_cache(1)(partial(Decoder, weights, padding, team))
+        self.decoder = Decoder(weights, padding, team, lanes=1)
+        self._batch: Batch | None = None
+        self._suppressing: tuple[Decoder, Sequence[int]] | None = None
+        # All that may follow the start of a transcript: a language, no speech, or a first time.
+        self._openers = np.arange(tokenizer.start + 1, tokenizer.first_time + ROWS_PER_SECOND)
 
     def working(self) -> AbstractContextManager[None]:
         return self.team.awake()
@@ -72,20 +79,51 @@ class NativeEngine:
         with self.team.asleep():  # CTranslate2's threads need the cores
             return Encoded(np.array(self._stock().encode(samples))[0], seconds, folded=False)
 
-    def open(self, encoded: Encoded) -> Session:
-        return Session(self.decoder, encoded.rows, encoded.sizes)
+    def open(self, encoded: Encoded, suppressed: Sequence[int] = (DEFAULT_SUPPRESSION,)) -> Session:
+        batch = self._batch
+        decoder = batch.decoder if batch else self.decoder
+        lane = batch.lane if batch else decoder.lanes[0]
+        if self._suppressing != (decoder, suppressed):
+            decoder.vocabulary.suppress(self.settings.suppression(suppressed), self._tokenizer.end)
+            self._suppressing = decoder, suppressed
+        lane.project_cross_attention(encoded.rows, encoded.sizes)
+        return Session(decoder, lane, (batch or decoder).forward, self._tokenizer.start)
 
-    def detect_language(self, session: Session) -> str:
+    def together(self, jobs: Sequence[Callable[[], T]], lanes: int) -> list[T]:
+        if lanes == 1 or len(jobs) < 2:
+            return [job() for job in jobs]
+        from edge_spec.whisper.batching import Batch
+
+        self._batch = Batch(self._wide_decoder(lanes))
+        try:
+            with self.working():
+                return self._batch.run(jobs)
+        finally:
+            self._batch = None
+
+    def language_probabilities(self, session: Session) -> dict[str, float]:
         codes, tokens = zip(*self._tokenizer.languages.items(), strict=True)
-        (node,) = session.extend([START], [self._tokenizer.start])
-        return codes[session.logits(session.hidden(node), tokens).argmax()]
+        (node,) = session.extend([START], [self._tokenizer.start], unscored=1)
+        chances = _softmax(session.logits(session.hidden(node), tokens))
+        return dict(zip(codes, chances.tolist(), strict=True))
+
+    def no_speech_prob(self, session: Session) -> float | None:
+        if session.after_start is None:
+            return None
+        chances = _softmax(session.logits(session.after_start, self._openers))
+        return float(chances[self._tokenizer.no_speech - self._openers[0]])
+
+    def token_times(
+        self, session: Session, encoded: Encoded, opening: Sequence[int], text: Sequence[int]
+    ) -> list[float]:
+        """The second at which each token starts, and the one at which the last ends."""
+        scores = session.audio_scores([*opening, *text, self._tokenizer.end], self._heads)
+        steps = max(int(encoded.seconds * ROWS_PER_SECOND), 1)
+        # A row looks at the sound of the token after it.
+        starts = token_starts(scores, encoded.sizes, steps, slice(len(opening) - 1, -1))
+        return (starts / ROWS_PER_SECOND).tolist()
 
 
-def _suppression(folder: Path) -> tuple[list[int], list[int]]:
-    """The tokens that the model's settings rule out: always, and as the first one."""
-    file = folder / "config.json"
-    try:
-        config = json.loads(file.read_bytes())
-    except (OSError, ValueError) as error:
-        raise EdgeSpecError(f"Cannot read {file}: {error}. Get the model again.") from error
-    return config.get("suppress_ids") or [], config.get("suppress_ids_begin") or []
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits.astype(float) - logits.max())
+    return weights / weights.sum()

@@ -1,11 +1,14 @@
 """What the pipeline asks of an engine."""
 
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from edge_spec.whisper.folding import ROWS_PER_SECOND, WINDOW_ROWS
+
+T = TypeVar("T")
 
 
 class Encoded(NamedTuple):
@@ -27,7 +30,13 @@ class Engine(Protocol):
     def encode(self, samples: np.ndarray, fold: bool) -> Encoded:
         """Up to 30 s of 16 kHz samples. Nothing is left in the engine."""
 
-    def open(self, encoded: Encoded) -> Any:
+    def open(self, encoded: Encoded, suppressed: Sequence[int] = ...) -> Any:
         """A decoder for this audio: a `Session`, or for `reference` a `StockSession`."""
 
-    def detect_language(self, session: Any) -> str: ...
+    def language_probabilities(self, session: Any) -> dict[str, float]: ...
+
+    def no_speech_prob(self, session: Any) -> float | None:
+        """None if the session's decoder has not said."""
+
+    def together(self, jobs: Sequence[Callable[[], T]], lanes: int) -> list[T]:
+        """Run jobs that open sessions, sharing decoder passes between up to `lanes` of them."""

@@ -1,13 +1,13 @@
 """CTranslate2 from end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
 
 from edge_spec.audio.resampling import SAMPLE_RATE
-from edge_spec.engines.protocol import Encoded
+from edge_spec.engines.protocol import Encoded, T
 from edge_spec.whisper.stock import StockWhisper
 from edge_spec.whisper.tokenizer import Tokenizer
 
@@ -35,9 +35,15 @@ class ReferenceEngine:
     def encode(self, samples: np.ndarray, fold: bool) -> Encoded:
         return Encoded(self._stock.encode(samples), len(samples) / SAMPLE_RATE, folded=False)
 
-    def open(self, encoded: Encoded) -> StockSession:
+    def open(self, encoded: Encoded, suppressed: Sequence[int] = ()) -> StockSession:
         return StockSession(self._stock, encoded)
 
-    def detect_language(self, session: StockSession) -> str:
+    def language_probabilities(self, session: StockSession) -> dict[str, float]:
         session.passes += 1
-        return self._stock.detect_language(session.encoded.rows)
+        return self._stock.language_probabilities(session.encoded.rows)
+
+    def no_speech_prob(self, session: StockSession) -> None:
+        return None
+
+    def together(self, jobs: Sequence[Callable[[], T]], lanes: int) -> list[T]:
+        return [job() for job in jobs]

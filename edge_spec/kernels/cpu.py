@@ -55,7 +55,12 @@ def _has_dot_product() -> bool:
 
 def check_baseline() -> None:
     """Call it before numpy is imported, which fails obscurely on a CPU that is too old for it."""
-    if "numpy" in sys.modules or "sse2" not in _host_features():
+    if "numpy" in sys.modules:
+        return
+    with suppress(OSError):  # Linux answers sooner than LLVM loads
+        if "sse4_2" in Path("/proc/cpuinfo").read_text():
+            return
+    if "sse2" not in _host_features():
         return
     if missing := [name for name in _X86_64_V2 if name not in _host_features()]:
         from importlib.metadata import version

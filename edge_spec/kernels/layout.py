@@ -58,6 +58,15 @@ def key_memory(width: int, keys: int = MOST_KEYS) -> np.ndarray:
     return aligned((width // HEAD, 2, keys // KEY_BLOCK, BLOCK_SIZE))
 
 
+def stored_keys(memory: np.ndarray, head: int, count: int) -> np.ndarray:
+    """A head's first keys, read back from `key_memory`: [64, count], times SCORE_SCALE."""
+    blocks, size = memory[head, 0, : -(-count // KEY_BLOCK)], PAIRS * KEY_BLOCK
+    # A pair holds channels i and i + 16 of 32.
+    pairs = blocks[:, :size].view(np.int16).reshape(-1, 2, LANES, KEY_BLOCK, 2)
+    keys = np.ascontiguousarray(pairs.transpose(1, 4, 2, 0, 3)) * blocks[:, size, None]
+    return keys.reshape(HEAD, -1)[:, :count]
+
+
 def _padded(weights: np.ndarray) -> np.ndarray:
     return np.pad(weights, ((0, -len(weights) % GROUP), (0, 0)))
 

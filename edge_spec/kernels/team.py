@@ -71,8 +71,9 @@ class Team:
             self._set(before)
 
     def _set(self, awake: bool) -> None:
+        waking = awake and not self._board[layout.AWAKE]
         self._board[layout.AWAKE] = awake
-        if awake:
+        if waking:
             for calls in self._assistants:
                 calls.put(True)
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from edge_spec.drafting.ctc import CtcPath
 from edge_spec.drafting.draft import Drafter
+from edge_spec.options import DecodeOptions
+from edge_spec.pipeline.searching import search
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
-from edge_spec.search.speculative import greedy
 from edge_spec.search.tree import Tree
 from edge_spec.search.verdict import Judgement
 
@@ -25,6 +26,7 @@ class Task:
     token_map: "MapDrafter | None" = None
     ctc_path: CtcPath | None = None
     language: str = "en"  # of the text
+    settings: DecodeOptions = DecodeOptions()
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Decoding:
     in_domain: bool | None = None
     guided: bool = False
     judgement: Judgement | None = None  # with a grammar
+    temperature: float = 0.0
 
 
 class Mode(Protocol):
@@ -41,8 +44,7 @@ class Mode(Protocol):
 
 
 def exact(task: Task) -> Decoding:
-    tree = Tree(task.session, task.options)
-    ((best,),) = tree.run(greedy(tree, task.drafter))
+    best = search(Tree(task.session, task.options), task)
     return Decoding(best, ended_by(best, task.ctc_path))
 
 

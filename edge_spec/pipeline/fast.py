@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean
 
-from edge_spec.pipeline.decoding import Decoding, Task, ended_by
+from edge_spec.pipeline.decoding import Decoding, Task, ended_by, exact
 from edge_spec.search.acceptance import Plausible, Provisional
 from edge_spec.search.amending import guarded
 from edge_spec.search.anchoring import Ear
@@ -61,6 +61,9 @@ class FastMode:
         if path and path.is_sure(self._entropy) and len(path.tokens) < options.max_tokens:
             best = Hypothesis(path.tokens, path.log_probs, True, first_token_at=time.perf_counter())
             return Decoding(best, "ctc_gate")
+
+        if task.settings.beam_size > 1 or task.settings.temperatures[0]:
+            return exact(task)  # only a greedy choice can be lenient
 
         if self.cautious:
             halved = tuple(-(-depth // 2) for depth in options.window.schedule)

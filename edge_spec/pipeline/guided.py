@@ -8,11 +8,11 @@ from edge_spec.grammar.domain import Domain
 from edge_spec.grammar.tokens import Place, Spelling
 from edge_spec.pipeline.decoding import Decoding, Task, ended_by
 from edge_spec.pipeline.grammar_guide import AutomatonGuide
+from edge_spec.pipeline.searching import search
 from edge_spec.search.amending import amended
 from edge_spec.search.anchoring import Anchored, Ear
 from edge_spec.search.constrained import Reach, constrained
 from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.search.speculative import greedy
 from edge_spec.search.tree import Tree
 from edge_spec.whisper.tokenizer import Tokenizer
 
@@ -34,12 +34,8 @@ class GuidedMode:
         assert task.token_map
         if self._domain.sentences is not task.token_map.sentences():  # the map has been replaced
             self._read(task.token_map)
-        tree, domain, decode = (
-            Tree(task.session, task.options),
-            self._domain,
-            self._tokenizer.decode,
-        )
-        ((free,),) = tree.run(greedy(tree, task.drafter))
+        tree, domain = Tree(task.session, task.options), self._domain
+        free, decode = search(tree, task), self._tokenizer.decode
         best, words = free, domain.words(decode(free.tokens))
         is_command = free.finished and len(free.tokens) <= _LONGEST_COMMAND
         is_near = domain.known_share(words) >= _WORTH_A_SEARCH and domain.paired_share(words) < 1

@@ -16,9 +16,9 @@ _SPARSE_RATE, _SEVERAL_SENTENCES = 2, 8  # read speech has over 3 tokens a secon
 _LOOP_COPIES = (5, 3, 2)
 
 
-def token_limit(seconds: float, language: str, opening_length: int) -> int:
+def token_limit(seconds: float, language: str, opening_length: int, extra: int = 0) -> int:
     rate = _ENGLISH_RATE if language == "en" else _OTHER_RATE
-    return min(_MOST_TOKENS, _CONTEXT - opening_length, 12 + round(rate * seconds))
+    return min(_MOST_TOKENS, _CONTEXT - opening_length, 12 + extra + round(rate * seconds))
 
 
 def is_suspect(best: Hypothesis, text: str, audio: Analysis) -> bool:

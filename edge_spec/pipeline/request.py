@@ -1,20 +1,25 @@
 """What one call asks for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from edge_spec.drafting.draft import Drafter
 from edge_spec.errors import EdgeSpecError
-from edge_spec.options import TASKS, check_choice
+from edge_spec.options import TASKS, DecodeOptions, check_choice
 from edge_spec.pipeline.limits import MOST_PROMPT_TOKENS
 from edge_spec.text.languages import closest
 from edge_spec.whisper.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from edge_spec.grammar.grammar import Grammar
+
+_DEFAULTS = DecodeOptions()
+_FILTERING = (
+    "timestamps prefix suppress_tokens suppress_blank repetition_penalty no_repeat_ngram_size"
+).split()
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,30 @@ class Request:
     grammar: "Grammar | None" = None
     # From the samples and the opening tokens to a drafter in the map's place, to compare the two.
     drafter: Callable[[np.ndarray, Sequence[int]], Drafter | None] | None = None
+    settings: DecodeOptions = _DEFAULTS
+
+    @property
+    def writes_plainly(self) -> bool:
+        """Whether the text is only words, with none forced or ruled out."""
+        return all(getattr(self.settings, name) == getattr(_DEFAULTS, name) for name in _FILTERING)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is also the model's unprompted, greedy text."""
+        settings = self.settings
+        searches = settings.beam_size > 1 or any(settings.temperatures)
+        return self.writes_plainly and not (self.prompt or settings.hotwords or searches)
+
+    def with_settings(self, tokenizer: Tokenizer, given: Mapping[str, Any]) -> "Request":
+        if not given:
+            return self
+        request, settings = self, replace(self.settings, **given)
+        if given.get("languages"):
+            codes = [tokenizer.language_code(each) for each in given["languages"]]
+            request, settings = replace(self, language=None), replace(settings, languages=codes)
+        return replace(
+            request, settings=replace(settings, suppress_tokens=tuple(settings.suppress_tokens))
+        )
 
     def changed(
         self,
@@ -47,8 +76,7 @@ class Request:
                 raise EdgeSpecError("This model cannot translate. Use a model without '.en'.")
             request = replace(request, task=task)
         if prompt is not None:
-            tokens = tokenizer.encode(f" {prompt.strip()}") if prompt.strip() else []
-            request = replace(request, prompt=tokens[-MOST_PROMPT_TOKENS:])
+            request = replace(request, prompt=tokenizer.phrase(prompt)[-MOST_PROMPT_TOKENS:])
         if draft:
             if not all(0 <= token < tokenizer.end for token in draft):
                 raise EdgeSpecError("draft holds ids that are not text. Give a result's tokens.")

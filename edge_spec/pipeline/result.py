@@ -1,6 +1,5 @@
 """The one place where a stretch's `Transcript` is made."""
 
-import math
 from dataclasses import replace
 
 from edge_spec.pipeline.decoding import Decoding
@@ -16,24 +15,19 @@ def silent(
 
 
 def spoken(
-    decoding: Decoding,
-    free_text: str,
-    language: str | None,
-    times: tuple[float, float],
-    stats: Stats,
+    decoding: Decoding, free_text: str, language: str | None, segments: list[Segment], stats: Stats
 ) -> Transcript:
     best, judgement = decoding.best, decoding.judgement
-    confidence = math.exp(best.score / len(best.log_probs))
     stats.runs = best.runs
     stats.ended_by = decoding.ended_by if best.finished else "token_limit"
     command = judgement.alternatives[0] if judgement and judgement.verdict == ACCEPT else None
     text = command.text if command else free_text
     return Transcript(
         text,
-        best.tokens,
+        [token for segment in segments for token in segment.tokens],
         language,
-        confidence,
-        [Segment(*times, text, best.tokens, confidence)] if text else [],
+        best.confidence,
+        [replace(segments[0], text=text)] if len(segments) == 1 else segments,
         stats,
         None if text else "no_speech",
         decoding.in_domain,

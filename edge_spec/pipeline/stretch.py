@@ -13,6 +13,7 @@ from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.drafting.ctc import CtcHead
 from edge_spec.drafting.draft import Drafter
+from edge_spec.drafting.pieces import Pieces
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.engines.native import NativeEngine
 from edge_spec.engines.protocol import Encoded, Engine
@@ -21,12 +22,12 @@ from edge_spec.kernels import cpu
 from edge_spec.kernels.proving import proven_library
 from edge_spec.kernels.team import Team
 from edge_spec.options import Options
-from edge_spec.pipeline import decoding, result
-from edge_spec.pipeline.decoding import Mode, Task
-from edge_spec.pipeline.limits import is_suspect, token_limit
+from edge_spec.pipeline import decoding, presence, result, searching
+from edge_spec.pipeline.decoding import Decoding, Mode, Task
+from edge_spec.pipeline.limits import is_suspect
 from edge_spec.pipeline.request import Request
-from edge_spec.results import Stats, Transcript
-from edge_spec.search.filters import Filter, SuppressAtStart
+from edge_spec.pipeline.segments import segments_of, with_words
+from edge_spec.results import Segment, Stats, Transcript
 from edge_spec.search.hypothesis import SearchOptions
 from edge_spec.search.window import PORTABLE_ROW_COST, WindowPolicy
 from edge_spec.whisper.tokenizer import load_tokenizer
@@ -38,30 +39,42 @@ if TYPE_CHECKING:
 class Recognition(NamedTuple):
     transcript: Transcript
     encoded: Encoded | None = None  # None if there was no speech to encode
+    breaks_off: bool = False  # the audio after the last segment should be heard again
+
+
+class _Heard(NamedTuple):
+    decoding: Decoding
+    segments: list[Segment]
+    language: str | None
+    language_probability: float | None
+    encoded: Encoded
 
 
 class Pipeline:
     """One caller at a time. Parts that only some settings need are imported by those alone."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, **settings: Any) -> None:
         self.options = options
         self.threads = min(options.threads or cpu.default_threads(), cpu.usable_cpus())
         library = None if options.engine == "reference" else proven_library(options.kernels)
         self.kernels = library.path if library else None
         self.folder = model_folder(options.model)
         self.tokenizer = tokenizer = load_tokenizer(str(self.folder))
-        self.request = Request().changed(tokenizer, options.language, options.task, options.prompt)
+        self.pieces = Pieces(tokenizer)
+        request = Request().with_settings(tokenizer, settings)
+        self.request = request.changed(tokenizer, options.language, options.task, options.prompt)
+        self.check(self.request)
         self.maps = self._open_maps(self.folder)
         self._window = self._window_policy()
         self._head: CtcHead | None = None
-        self._filters: list[Filter] = []
+        self._not_first: list[int] = []
         self.engine: Engine
         if library:
             team = Team(library, self.threads)
             self.engine = native = NativeEngine(
                 self.folder, tokenizer, team, options.engine, options.merge
             )
-            self._filters.append(SuppressAtStart(native.not_first))
+            self._not_first = native.settings.not_first
             if options.ctc_head is not None:
                 self._head = CtcHead(options.ctc_head, self.folder, tokenizer, team)
         else:
@@ -77,47 +90,66 @@ class Pipeline:
         """`offset` is the first sample's index in its recording."""
         began, stats = time.perf_counter(), Stats()
         token_map = self.maps.current() if self.maps else None
-        language, grammar = request.spoken_language(self.tokenizer), request.grammar
-        understanding = self._understanding if grammar else None
-        language = language or (token_map.language if token_map else None)
-        language = language or (self._head.language if self._head else None)
-        audio = Analysis(samples, trim=self.options.engine in ("auto", "native"))
-        if not audio.has_speech:
+        given = self._known_language(request, token_map)
+        audio, request = self.analysis(samples), replace(request, language=given)
+        self.check(request)
+        heard = None
+        if presence.is_worth_decoding(audio):
+            with self.engine.working():
+                heard = self._hear(audio, request, token_map, stats)
+        if heard is None:
             stats.total_ms = _ms_since(began)
             reason = "no_speech" if len(samples) else "empty_audio"
-            return Recognition(result.silent(language, stats, reason, judged=bool(grammar)))
+            return Recognition(result.silent(given, stats, reason, judged=bool(request.grammar)))
 
-        with self.engine.working():
-            for fold in (self.options.fold, False):
-                encoded, session = self._encode(audio.trimmed, fold, stats)
-                clock = time.perf_counter()
-                language = language or self.engine.detect_language(session)
-                in_language = replace(request, language=language)
-                task = self._task(audio, encoded, session, in_language, token_map)
-                decoded = understanding(task, request) if understanding else self._mode(task)
-                best = decoded.best
-                stats.decode_ms += _ms_since(clock)
-                stats.passes += session.passes
-                stats.drafted += best.drafted
-                stats.accepted += sum(best.runs)
-                text = self.tokenizer.decode(best.tokens).strip()
-                if not (encoded.folded and is_suspect(best, text, audio)):
-                    break
-                stats.full_window_retries += 1
-
+        best = heard.decoding.best
+        text = self.tokenizer.decode(best.tokens).strip()
+        segments = [segment.shifted(offset / SAMPLE_RATE) for segment in heard.segments]
+        transcript = result.spoken(heard.decoding, text, heard.language, segments, stats)
         if self.maps and request.learn:
-            self.maps.learn(text, best.tokens, sum(best.runs))
-        start, end = ((offset + bound) / SAMPLE_RATE for bound in audio.bounds)
-        transcript = result.spoken(decoded, text, language, (start, end), stats)
+            self.maps.learn(text, transcript.tokens, sum(best.runs))
         stats.first_token_ms = 1e3 * (best.first_token_at - began)
         stats.total_ms = _ms_since(began)
-        return Recognition(transcript, encoded)
+        transcript = replace(transcript, language_probability=heard.language_probability)
+        # A last timestamp that opens a sentence is Whisper's way to ask for the rest again.
+        breaks_off = len(best.tokens) > 2 and min(best.tokens[-2:]) >= self.tokenizer.first_time
+        return Recognition(transcript, heard.encoded, breaks_off)
+
+    def analysis(self, samples: np.ndarray) -> Analysis:
+        return Analysis(samples, trim=self.options.engine in ("auto", "native"))
+
+    def check(self, request: Request) -> None:
+        settings = request.settings
+        if not self.kernels and (
+            settings.word_timestamps
+            or not replace(request, prompt=(), settings=replace(settings, hotwords=None)).is_plain
+        ):
+            raise EdgeSpecError(
+                "The reference engine only decodes greedily, with no timestamps or word times. "
+                "Leave those settings out, or choose another engine."
+            )
+
+    def detect_language(self, session: Any, request: Request) -> dict[str, float]:
+        """The probability of each language that the request allows, likeliest first."""
+        chances = self.engine.language_probabilities(session)
+        allowed = {code: chances[code] + 1e-30 for code in request.settings.languages or chances}
+        total = sum(allowed.values())
+        return {code: p / total for code, p in sorted(allowed.items(), key=lambda each: -each[1])}
+
+    def languages_in(self, samples: np.ndarray, request: Request) -> dict[str, float]:
+        """Empty without speech."""
+        audio = self.analysis(samples)
+        if not (audio.has_speech or audio.is_voiced):
+            return {}
+        if not self.tokenizer.multilingual:
+            return {"en": 1.0}
+        with self.engine.working():
+            _, session = self._encode(audio.trimmed, self.options.fold, request, Stats())
+            return self.detect_language(session, request)
 
     def search_options(self, request: Request, seconds: float) -> SearchOptions:
-        language = request.language or "en"
-        opening = self.tokenizer.opening(language, request.task, request.prompt)
-        limit = token_limit(seconds, language, len(opening))
-        return SearchOptions(opening, self.tokenizer.end, limit, self._filters, self._window)
+        options = searching.search_options(self.tokenizer, self._not_first, request, seconds)
+        return replace(options, window=self._window)
 
     def close(self) -> None:
         if self.maps:
@@ -132,13 +164,79 @@ class Pipeline:
                 "The reference engine cannot search a grammar. Leave the grammar out, "
                 "or choose the native or ctranslate2 engine."
             )
-        return Understanding(self.tokenizer, self._mode, self.options.caution)
+        return Understanding(self.tokenizer, self.options.caution)
 
-    def _encode(self, samples: np.ndarray, fold: bool, stats: Stats) -> tuple[Encoded, Any]:
+    def _known_language(self, request: Request, token_map: Any) -> str | None:
+        if (language := request.spoken_language(self.tokenizer)) or request.settings.languages:
+            return language
+        return (token_map and token_map.language) or (self._head and self._head.language) or None
+
+    def _hear(
+        self, audio: Analysis, request: Request, token_map: Any, stats: Stats
+    ) -> "_Heard | None":
+        """None if it turns out not to be speech."""
+        probability = None
+        for fold in (self.options.fold, False):
+            encoded, session = self._encode(audio.trimmed, fold, request, stats)
+            clock = time.perf_counter()
+            if not request.language:
+                language, probability = next(iter(self.detect_language(session, request).items()))
+                request = replace(request, language=language)
+            task = self._task(audio, encoded, session, request, token_map)
+            first = self._decode(task, request, encoded.seconds)
+            best, no_speech_prob = first.best, self.engine.no_speech_prob(session)
+            stats.decode_ms += _ms_since(clock)
+            stats.drafted += best.drafted
+            stats.accepted += sum(best.runs)
+            text = self.tokenizer.decode(best.tokens).strip()
+            is_speech = presence.is_speech(audio, no_speech_prob, best.confidence)
+            if not (is_speech and encoded.folded and is_suspect(best, text, audio)):
+                break
+            stats.passes += session.passes
+            stats.full_window_retries += 1
+
+        clock, heard, no_speech_prob = time.perf_counter(), None, no_speech_prob or 0.0
+        decode = self.tokenizer.decode
+        if is_speech and (last := searching.with_fallback(task, first, no_speech_prob, decode)):
+            facts: Any = {"no_speech_prob": no_speech_prob, "temperature": last.temperature}
+            segments = [
+                replace(each, **facts) for each in segments_of(last.best, self.tokenizer, audio)
+            ]
+            if request.settings.word_timestamps and segments:
+                segments = self._with_words(segments, audio, encoded, task, request)
+            heard = _Heard(last, segments, request.language, probability, encoded)
+        stats.decode_ms += _ms_since(clock)
+        stats.passes += session.passes
+        return heard
+
+    def _decode(self, task: Task, request: Request, seconds: float) -> Decoding:
+        mode = self._mode if request.writes_plainly else decoding.exact
+        if not request.grammar:
+            return mode(task)
+        plain = Request(request.language, request.task)
+        return self._understanding(task, request, mode, lambda: self.search_options(plain, seconds))
+
+    def _with_words(
+        self,
+        segments: list[Segment],
+        audio: Analysis,
+        encoded: Encoded,
+        task: Task,
+        request: Request,
+    ) -> list[Segment]:
+        assert isinstance(self.engine, NativeEngine) and request.language
+        opening = self.tokenizer.opening(request.language, request.task)
+        text = [token for segment in segments for token in segment.tokens]
+        times = self.engine.token_times(task.session, encoded, opening, text)
+        return with_words(segments, times, self.pieces, task.language, audio)
+
+    def _encode(
+        self, samples: np.ndarray, fold: bool, request: Request, stats: Stats
+    ) -> tuple[Encoded, Any]:
         began = time.perf_counter()
         encoded = self.engine.encode(samples, fold)
         clock = time.perf_counter()
-        session = self.engine.open(encoded)
+        session = self.engine.open(encoded, request.settings.suppress_tokens)
         stats.projection_ms += _ms_since(clock) if self.kernels else 0
         stats.encode_ms += _ms_since(began)
         return encoded, session
@@ -158,7 +256,8 @@ class Pipeline:
         if request.draft:
             drafter = SequenceDrafter(request.draft, drafter)
         written = request.language if request.task == "transcribe" else None
-        return Task(session, options, drafter, token_map, path, written or "en")
+        drafter = searching.adapted(drafter, self.tokenizer, request.settings)
+        return Task(session, options, drafter, token_map, path, written or "en", request.settings)
 
     def _open_maps(self, folder: Path) -> Any:
         options = self.options

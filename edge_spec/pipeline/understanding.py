@@ -1,6 +1,6 @@
 """With a grammar: the search inside it runs beside the free decode, and the two are compared."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -11,12 +11,13 @@ from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar, network_of
 from edge_spec.grammar.network import Network
 from edge_spec.grammar.tokens import GrammarDrafter, Place, Spelling
-from edge_spec.options import CAUTION, OTHER_INTENTS, Caution
+from edge_spec.options import CAUTION, OTHER_INTENTS, Caution, DecodeOptions
 from edge_spec.pipeline.decoding import Decoding, Mode, Task, ended_by, exact
 from edge_spec.pipeline.grammar_guide import GrammarGuide
 from edge_spec.pipeline.request import Request
 from edge_spec.search import verdict
 from edge_spec.search.anchoring import Ear, search_both
+from edge_spec.search.hypothesis import SearchOptions
 from edge_spec.search.tree import Tree
 from edge_spec.text.spoken import speech
 from edge_spec.whisper.tokenizer import Tokenizer
@@ -25,8 +26,8 @@ _FORCED = 0.3  # as a row's cost: only what the grammar all but forces is drafte
 
 
 class Understanding:
-    def __init__(self, tokenizer: Tokenizer, mode: Mode, caution: Caution) -> None:
-        self._tokenizer, self._mode = tokenizer, mode
+    def __init__(self, tokenizer: Tokenizer, caution: Caution) -> None:
+        self._tokenizer = tokenizer
         given = caution if isinstance(caution, Mapping) else {OTHER_INTENTS: caution}
         self._cautions = {OTHER_INTENTS: CAUTION, **given}
         self._margin = verdict.margin(max(self._cautions.values()))
@@ -42,15 +43,18 @@ class Understanding:
             self._spelling(network.language).mask(Place(start))
         return grammar
 
-    def __call__(self, task: Task, request: Request) -> Decoding:
+    def __call__(
+        self, task: Task, request: Request, mode: Mode, plain: Callable[[], SearchOptions]
+    ) -> Decoding:
+        """`plain` gives the options of a request with no prompt and no settings."""
         network = network_of(request.grammar)
-        if self._mode is exact and not request.prompt:
+        if mode is exact and request.is_plain:
             return self._search(task, network)
-        # A prompt or a lenient mode sways the words, so the verdict gets a decode of its own.
-        decoding = self._mode(task)
-        opening = task.options.opening[len(request.prompt) + bool(request.prompt) :]
-        drafter = SequenceDrafter([*decoding.best.tokens, task.options.end], task.token_map)
-        task = replace(task, options=replace(task.options, opening=opening), drafter=drafter)
+        # A prompt, a setting or a lenient mode sways the words, so the verdict gets its own decode.
+        decoding, end = mode(task), task.options.end
+        words = [token for token in decoding.best.tokens if token < end]
+        drafter = SequenceDrafter([*words, end], task.token_map)
+        task = replace(task, options=plain(), drafter=drafter, settings=DecodeOptions())
         return replace(decoding, judgement=self._search(task, network).judgement)
 
     def _search(self, task: Task, network: Network) -> Decoding:

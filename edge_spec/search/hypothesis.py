@@ -1,5 +1,6 @@
 """What a search is given, and what it returns."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -30,3 +31,10 @@ class Hypothesis:
     @property
     def score(self) -> float:
         return sum(self.log_probs)
+
+    @property
+    def confidence(self) -> float:
+        return math.exp(self.score / len(self.log_probs))
+
+    def normalised(self, length_penalty: float) -> float:
+        return self.score / max(len(self.tokens), 1) ** length_penalty

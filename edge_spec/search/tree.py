@@ -6,6 +6,7 @@ that another has asked for.
 """
 
 from collections.abc import Generator, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -115,6 +116,8 @@ class Tree:
                 tokens = np.array(sorted(set.intersection(*lists).difference(banned)), np.int32)
                 logits = self.session.logits(node.hidden, tokens)
                 found = Candidates(tokens, logits, found.log_total)
+            for rescore in filter(None, (rule.rescore for rule in rules)):
+                found = rescore(found, partial(self.session.logits, node.hidden))
             node.candidates = found
         return node.candidates
 

@@ -9,7 +9,7 @@ from ipaddress import ip_address
 
 from edge_spec.serve.addresses import is_tcp, url_of
 from edge_spec.serve.home_assistant import HomeAssistant
-from edge_spec.serve.service import Service
+from edge_spec.serve.service import Access, Service
 from edge_spec.serve.wyoming_server import WyomingServer
 
 _log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ async def serve(
     service: Service,
     wyoming: socket.socket | None,
     http: socket.socket | None,
-    api_key: str | None,
+    access: Access,
     zeroconf_name: str | None,
     home: HomeAssistant | None = None,
 ) -> None:
@@ -58,7 +58,7 @@ async def serve(
                     _log.warning("Only this machine can find %s. Give --uri another host.", urls[0])
                 await stack.enter_async_context(announced(zeroconf_name, host, port))
         if http:
-            servers.append(await _start_http(stack, service, http, api_key))
+            servers.append(await _start_http(stack, service, http, access))
             urls.append(url_of(http, "http"))
         _log.info("Ready on %s", " and ".join(urls))
 
@@ -73,16 +73,16 @@ async def serve(
 
 
 async def _start_http(
-    stack: AsyncExitStack, service: Service, listening: socket.socket, api_key: str | None
+    stack: AsyncExitStack, service: Service, listening: socket.socket, access: Access
 ) -> asyncio.Server:
     from aiohttp import web
 
     from edge_spec.serve.http_server import application
 
-    if api_key is None and not ip_address(listening.getsockname()[0]).is_loopback:
+    if access.api_key is None and not ip_address(listening.getsockname()[0]).is_loopback:
         _log.warning("Anyone who can reach this machine can use HTTP. Consider --api-key.")
     runner = web.AppRunner(
-        application(service, api_key),
+        application(service, access),
         access_log=None,
         handler_cancellation=True,  # no work for a client that has gone
         auto_decompress=False,  # the upload limit counts the bytes that we hold

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -20,6 +20,7 @@ from edge_spec.search.verdict import REJECT
 from edge_spec.serve.grammars import Grammars
 
 T = TypeVar("T")
+Audio = np.ndarray | IO[bytes]
 _log = logging.getLogger(__name__)
 
 
@@ -38,6 +39,14 @@ class Policy:
     task: str = "transcribe"
     ends_commands: bool = False  # whether a Wyoming command ends with its speech
     pause_ms: float | None = None  # for that
+
+
+@dataclass(frozen=True)
+class Access:
+    """To HTTP."""
+
+    api_key: str | None = None
+    origins: Sequence[str] = ()  # of the web pages that may call it
 
 
 class Refusal(EdgeSpecError):
@@ -94,28 +103,31 @@ class Service:
         finally:
             self._queued -= 1
 
-    async def transcribe(
-        self,
-        audio: np.ndarray | IO[bytes],
-        draft: list[int] | None = None,
-        judged: bool = True,
-        **options: Any,
-    ) -> Transcript:
+    async def transcribe(self, audio: Audio, *arguments: Any, **options: Any) -> Transcript:
+        """Takes what `parts` does."""
+        return self.whole([part async for part in self.parts(audio, *arguments, **options)], audio)
+
+    async def parts(
+        self, audio: Audio, draft: list[int] | None = None, judged: bool = True, **options: Any
+    ) -> AsyncIterator[Transcript]:
         """Long audio goes to the back of the line after each segment, and so holds nobody up."""
         if self.grammars:
-            options["language"] = options.get("language") or self.grammars.language
-        if isinstance(audio, np.ndarray) and len(audio) <= WINDOW:
+            usual = None if options.get("languages") else self.grammars.language
+            options["language"] = options.get("language") or usual
+        if _is_short(audio):
             result = await self._work(lambda: self._recognize(audio, draft, judged, options))
             self.last_ms = result.stats.total_ms
-            return result
+            yield result
+            return
         segments = self.recognizer.transcribe_segments(audio, **options)
-        parts = []
         while part := await self._work(lambda: next(segments, None)):
-            parts.append(part)
-        result = joined(parts, options.get("language"))
-        return (
-            replace(result, verdict=REJECT, verdict_reason="too_long") if self.grammars else result
-        )
+            yield part
+
+    def whole(self, parts: Sequence[Transcript], audio: Audio) -> Transcript:
+        result = joined(parts, None)
+        if self.grammars and not _is_short(audio):
+            return replace(result, verdict=REJECT, verdict_reason="too_long")
+        return result
 
     def report(self, result: Transcript) -> None:
         """Log a finished request. What was said stays out of the log, unless for debugging."""
@@ -126,13 +138,14 @@ class Service:
         _log.debug("%r in %.0f ms", result.text, result.stats.total_ms)
 
     def _recognize(
-        self, audio: np.ndarray, draft: list[int] | None, judged: bool, options: dict[str, Any]
+        self, audio: Audio, draft: list[int] | None, judged: bool, options: dict[str, Any]
     ) -> Transcript:
         transcribe = partial(self.recognizer.transcribe, audio, draft=draft, **options)
         if not self.grammars or not judged:
             return transcribe()
         language = options["language"] or transcribe(learn=False).language or "en"
-        grammar = self.grammars.get("en" if self.policy.task == "translate" else language)
+        translates = options.get("task", self.policy.task) == "translate"
+        grammar = self.grammars.get("en" if translates else language)
         return transcribe(language=language, grammar=grammar)
 
     async def _work(self, function: Callable[[], T]) -> T:
@@ -140,3 +153,7 @@ class Service:
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
+
+
+def _is_short(audio: Audio) -> bool:
+    return isinstance(audio, np.ndarray) and len(audio) <= WINDOW

@@ -138,10 +138,7 @@ class Listener:
             stream.samples(attempt), draft=stream.draft(attempt), learn=whole, **changed
         )
         offset = attempt.span.start * FRAME_SECONDS
-        segments = [
-            replace(segment, start=segment.start + offset, end=segment.end + offset)
-            for segment in transcript.segments
-        ]
+        segments = [segment.shifted(offset) for segment in transcript.segments]
         transcript = replace(transcript, segments=segments)
         if self._intents and whole and not self._grammar:
             transcript = replace(transcript, intent=self._intents.match(transcript.text))

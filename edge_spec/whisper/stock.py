@@ -1,6 +1,10 @@
 """Whisper as CTranslate2 itself runs it: the 30 s encoder, and `generate`."""
 
+import ctypes
+import os
+import weakref
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,34 +14,50 @@ from faster_whisper.feature_extractor import FeatureExtractor
 
 from edge_spec.checkpoints.model_file import ModelFile
 from edge_spec.errors import EdgeSpecError
+from edge_spec.whisper.settings import ModelSettings
 from edge_spec.whisper.tokenizer import Tokenizer
 
 _WINDOW_FRAMES = 3000
+
+
+def _keep_for_ever(stock: "weakref.ref[StockWhisper]") -> None:
+    """Freeing the model in a forked process would wait for threads that are not there."""
+    if (alive := stock()) is not None:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(alive))
 
 
 class StockWhisper:
     def __init__(self, folder: Path, tokenizer: Tokenizer, threads: int) -> None:
         file = ModelFile(folder)
         self._features = FeatureExtractor(feature_size=file.mel_bins)
-        # -1 stands for the model's own list. No engine writes timestamps or other special tokens.
-        self._suppressed = [-1, *range(tokenizer.end + 1, file.vocabulary_size)]
+        self._suppressed = [
+            *ModelSettings(folder, tokenizer).suppressed,
+            *range(tokenizer.end + 1, file.vocabulary_size),
+        ]
         try:
             self._model = ctranslate2.models.Whisper(
                 str(folder), compute_type="int8", intra_threads=threads
             )
         except (RuntimeError, ValueError) as error:
             raise EdgeSpecError(f"CTranslate2 cannot load {folder}: {error}") from error
+        self._process = os.getpid()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=partial(_keep_for_ever, weakref.ref(self)))
 
     def encode(self, samples: np.ndarray) -> Any:
         """The encoder's output, [1, 1500, width], on the features that faster-whisper gives it."""
+        if os.getpid() != self._process:
+            raise EdgeSpecError(
+                "CTranslate2's threads do not survive a fork. Make the recognizer after it, "
+                "start processes with 'spawn', or use the native engine."
+            )
         mel = self._features(samples)[:, :-1]
         window = np.zeros((1, len(mel), _WINDOW_FRAMES), np.float32)
         window[0, :, : mel.shape[1]] = mel
         return self._model.encode(ctranslate2.StorageView.from_array(window))
 
-    def detect_language(self, encoded: Any) -> str:
-        token, _ = self._model.detect_language(encoded)[0][0]
-        return token.strip("<|>")
+    def language_probabilities(self, encoded: Any) -> dict[str, float]:
+        return {token.strip("<|>"): p for token, p in self._model.detect_language(encoded)[0]}
 
     def generate(
         self, encoded: Any, opening: Sequence[int], max_tokens: int

@@ -27,6 +27,8 @@ class Tokenizer:
         self.backend.encode_special_tokens = True  # "<|endoftext|>" in a user's text stays text
         self.end = self.special("endoftext")
         self.start = self.special("startoftranscript")
+        self.first_time = self.special("notimestamps") + 1  # of 0.00 s; each next is 20 ms later
+        self.no_speech = self.first_time - 2  # its name differs from model to model
         self.multilingual = self.end != _ENGLISH_ONLY_END
 
     def special(self, name: str) -> int:
@@ -37,6 +39,10 @@ class Tokenizer:
 
     def encode(self, text: str) -> list[int]:
         return self.backend.encode(text, add_special_tokens=False).ids
+
+    def phrase(self, text: str | None) -> list[int]:
+        """A user's text as it would stand in a transcript."""
+        return self.encode(f" {text.strip()}") if text and text.strip() else []
 
     def decode(self, tokens: Sequence[int]) -> str:
         return self.backend.decode([token for token in tokens if token < self.end])
@@ -71,12 +77,16 @@ class Tokenizer:
         )
 
     def opening(
-        self, language: str, task: str = "transcribe", prompt: Sequence[int] = ()
+        self,
+        language: str,
+        task: str = "transcribe",
+        prompt: Sequence[int] = (),
+        timestamps: bool = False,
     ) -> list[int]:
         """The tokens that the decoder reads before the first word."""
         context = [self.special("startofprev"), *prompt] if prompt else []
         request = [self.languages[language], self.special(task)] if self.multilingual else []
-        return [*context, self.start, *request, self.special("notimestamps")]
+        return [*context, self.start, *request, *[self.first_time - 1] * (not timestamps)]
 
 
 def load_tokenizer(model: str) -> Tokenizer:

@@ -10,6 +10,8 @@ from edge_spec.checkpoints.weights import Weights
 from edge_spec.kernels.layout import GROUP, MASKED, SKETCH_GROUPS, aligned
 from edge_spec.kernels.program import Int8Rows, Program, new_span
 
+TIMESTAMPS = 1501  # the last tokens
+
 
 class Candidates(NamedTuple):
     """Every token that could follow a row with more than about e^-8 of the best one's chance."""
@@ -28,23 +30,24 @@ class Vocabulary:
         self,
         program: Program,
         weights: Weights,
+        read: np.ndarray,
         span: np.ndarray,
         x: np.ndarray,
-        suppressed: Sequence[int],
     ) -> None:
-        """Add to `program` the steps that estimate every logit for the rows of `x` in `span`."""
+        """Add to `program` the steps that estimate every logit for the rows of `x` in `span`.
+
+        The rows in `read` get only their `hidden` row.
+        """
         (rows, width), size = x.shape, len(weights["projection"])
-        bias = np.full(len(weights["sketch.scales"]), MASKED, np.float32)
-        bias[:size] = 0
-        bias[np.asarray(suppressed, int)] = MASKED
-        groups = int(np.flatnonzero(bias == 0)[-1]) // GROUP + 1  # the timestamps are left out
+        groups = (size - TIMESTAMPS) // GROUP + 1  # those get real logits where they are wanted
+        self._bias = bias = aligned(groups * GROUP)
         self.hidden = hidden = aligned((rows + 1, width))  # the last row is for `logits`
         white, int8 = aligned(x.shape), Int8Rows(rows, width)
         self._estimates, self._peaks = aligned((rows, groups * GROUP)), aligned((rows, groups))
         sketched: dict[str, Any] = {"estimates": self._estimates, "peaks": self._peaks}
         sketched["groups"] = groups
 
-        program.add("layer_norm", span, 48, x=x, width=width, norm=weights["norm"], out=hidden)
+        program.add("layer_norm", read, 48, x=x, width=width, norm=weights["norm"], out=hidden)
         program.linear(span, hidden, int8, weights.int8("whiten"), white)
         program.quantize(span, white, int8)
         program.add(
@@ -76,6 +79,11 @@ class Vocabulary:
         mean = weights["sketch.mean"]
         look.add("list_candidates", self._row, 1, mean=mean, rest=self._rest, **real, **sketched)
         look.add("score_tokens", self._row, 1, logits=self._logits, **real)
+
+    def suppress(self, tokens: Sequence[int], end: int) -> None:
+        """Rule out these tokens, and all above `end`, in every pass from now on."""
+        self._bias[: end + 1], self._bias[end + 1 :] = 0, MASKED
+        self._bias[[token for token in tokens if token <= end]] = MASKED
 
     def ban(self, row: int, tokens: Sequence[int]) -> None:
         """Rule tokens out after one row of the last pass."""

@@ -237,6 +237,7 @@ def test_a_path_that_multiplies_wrongly_gives_way_to_the_next(monkeypatch, caplo
 def test_a_cpu_too_old_for_numpy_is_named_before_numpy_loads():
     program = (
         "import importlib.metadata as m, sys; from edge_spec.kernels import cpu;"
+        "cpu.Path = lambda name, path=cpu.Path: path('none');"
         "cpu._host_features = lambda: {'sse2'}; m.version = lambda name: '2.4.0';"
         "from edge_spec.cli.main import main; main(['doctor']); print('numpy' in sys.modules)"
     )

@@ -50,7 +50,7 @@ def recognizer(**settings):
 def tree(name, max_tokens=60, filters=(), **window):
     """A tree of tokens for a bundled clip."""
     native = engine()
-    filters = [SuppressAtStart(native.not_first), *filters]
+    filters = [SuppressAtStart(native.settings.not_first), *filters]
     opening, policy = tokenizer().opening("en"), WindowPolicy(**window)
     options = SearchOptions(opening, tokenizer().end, max_tokens, filters, policy)
     return Tree(native.open(native.encode(clip(name), fold=True)), options)

@@ -37,7 +37,7 @@ def test_a_tree_in_one_pass_equals_single_passes_bit_for_bit(kernels):
 
 
 def test_the_sketch_finds_what_the_whole_vocabulary_would():
-    allowed = np.setdiff1d(np.arange(tokenizer().end + 1), engine().suppressed)
+    allowed = np.setdiff1d(np.arange(tokenizer().end + 1), engine().settings.suppressed)
     for name in TEXTS:
         session = session_of(name)
         tokens = tokenizer().opening("en") + tokenizer().encode(" " + TEXTS["music"])

@@ -1,0 +1,28 @@
+"""Is anyone speaking? The detector and the model each have a say.
+
+The model's probability of no speech is mostly under 0.1 for a command, under 0.45 for a single
+word, and over 0.55 for noise. Some fine-tuned models lose it, so it never decides alone.
+"""
+
+from edge_spec.audio.analysis import Analysis
+
+_PLAINLY_SPEECH, _LIKELY_SPEECH, _LIKELY_NOISE = 0.15, 0.45, 0.5  # the probability of no speech
+_CONFIDENT = 0.5  # a text that the model makes up for noise stays under this
+_NOISE_MARGIN = 0.2  # of that probability over the text's confidence
+
+
+def is_worth_decoding(audio: Analysis) -> bool:
+    """The detector takes a twentieth of a command's time, so a voiced sound skips it for now."""
+    return audio.is_voiced or audio.has_speech or audio.may_be_word
+
+
+def is_speech(audio: Analysis, no_speech_prob: float | None, confidence: float) -> bool:
+    if no_speech_prob is None:
+        return audio.has_speech
+    if no_speech_prob < _PLAINLY_SPEECH and confidence > _CONFIDENT:
+        return True
+    if not audio.has_speech:
+        return no_speech_prob < _LIKELY_SPEECH and audio.may_be_word
+    return confidence > _CONFIDENT or no_speech_prob < max(
+        _LIKELY_NOISE, confidence + _NOISE_MARGIN
+    )
