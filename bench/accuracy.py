@@ -16,7 +16,7 @@ from edge_spec.pipeline.limits import repeats_itself
 from edge_spec.text.scoring import count_errors, units
 
 SETS = "coffee-dev,coffee-train,librispeech-dev,home-dev,fleurs-dev,an4-dev"
-_POOLED = ("librispeech-dev", "home-dev", "fleurs-dev")
+_POOLED = ("librispeech-dev", "home-dev", "fleurs-dev", "an4-dev")
 
 
 def compare(
@@ -72,10 +72,16 @@ def main() -> None:
     parser.add_argument("--sets", default=SETS, help="see bench/data.py (default: %(default)s)")
     parser.add_argument("--map", help="also check that this map changes no token")
     parser.add_argument("--limit", type=int, help="clips of each set")
+    parser.add_argument("--no-merge", dest="merge", action="store_false")
     parser.add_argument("--threads", type=int)
     args = parser.parse_args()
 
-    settings = {"model": args.model, "engine": args.engine, "threads": args.threads}
+    settings = {
+        "model": args.model,
+        "engine": args.engine,
+        "threads": args.threads,
+        "merge": args.merge,
+    }
     ours = Recognizer(**settings)
     drafting = Recognizer(token_map=args.map, **settings) if args.map else None
     pooled: Counter[str] = Counter()

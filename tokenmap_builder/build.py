@@ -211,8 +211,7 @@ def _text_rows(files: Sequence[Path], options: ReadOptions) -> Iterator[Row]:
 
 
 def _progress(items: Iterable[Any] | None, **options: Any) -> tqdm:
-    interval = 0.2 if sys.stderr.isatty() else 5
-    return tqdm(items, delay=2, leave=False, unit_scale=True, mininterval=interval, **options)
+    return tqdm(items, delay=2, leave=False, unit_scale=True, disable=None, **options)
 
 
 def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:

@@ -36,7 +36,9 @@ class BatchedInferencePipeline:
         if not isinstance(model, WhisperModel):
             return faster_whisper.BatchedInferencePipeline(model).transcribe(audio, *args, **kwargs)
         given, spool = model._given(_THEIR_CALL, args, kwargs), Spool(audio)
-        options = _DEFAULTS | {"vad_filter": bool(given.get("vad_parameters"))} | given | _UNUSED
+        options: dict[str, Any] = (
+            _DEFAULTS | {"vad_filter": bool(given.get("vad_parameters"))} | given | _UNUSED
+        )
         if isinstance(options["temperature"], list | tuple):
             options["temperature"] = options["temperature"][:1]
         clips = options["clip_timestamps"] or ()

@@ -86,7 +86,7 @@ def _optimize(module: Any, exported: set[str], machine: Any) -> None:
 
 
 def build(path: str, folder: Path) -> None:
-    machine, target = library.target_machine(path), target_of(path)
+    machine, target = library.target_machine(os.environ["NUMBA_CPU_FEATURES"]), target_of(path)
     exports, modules = ir.Module(), []
     functions: list[Callable[..., None]] = [*KERNELS, scheduler.lead, scheduler.assist]
     with tqdm(

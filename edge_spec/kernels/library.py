@@ -43,16 +43,14 @@ def _features(path: str) -> str:
     return ",".join(f"+{feature}" for feature in (*cpu.FEATURES[path], *tuning))
 
 
-def target_machine(path: str) -> Any:
-    """A generic CPU of this architecture, with the path's features and no others."""
+def target_machine(features: str) -> Any:
+    """A generic CPU of this architecture, with these features and no others."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     llvm.initialize_native_asmparser()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     relocation = "static" if target.name.startswith("x86") else "default"
-    return target.create_target_machine(
-        "generic", _features(path), 3, relocation, "jitdefault", jit=True
-    )
+    return target.create_target_machine("generic", features, 3, relocation, "jitdefault", jit=True)
 
 
 class Library:
@@ -65,7 +63,9 @@ class Library:
             raise ValueError("wrong checksum")
         self.path = path
         self.arguments: dict[str, list[str]] = manifest["arguments"]
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine(path))
+        self._engine = llvm.create_mcjit_compiler(
+            llvm.parse_assembly(""), target_machine(_features(path))
+        )
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
         self.addresses = {

@@ -1,5 +1,7 @@
 """How much text a stretch of audio can hold, and what a runaway decode looks like."""
 
+import re
+
 from edge_spec.audio.analysis import Analysis
 from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.search.hypothesis import Hypothesis
@@ -14,6 +16,7 @@ _ENGLISH_RATE, _OTHER_RATE = 12, 32
 _SPARSE_RATE, _SEVERAL_SENTENCES = 2, 8  # read speech has over 3 tokens a second; and seconds
 # Copies in a row that count as a loop, for a phrase of 1, 2, and 3 or more words.
 _LOOP_COPIES = (5, 3, 2)
+_THREE_ALIKE, _DOUBTFUL = re.compile(r"(\d)( ?\1){2}|\b(\w+)( \3\b){2}"), 0.7
 
 
 def token_limit(seconds: float, language: str, opening_length: int, extra: int = 0) -> int:
@@ -24,6 +27,9 @@ def token_limit(seconds: float, language: str, opening_length: int, extra: int =
 def is_suspect(best: Hypothesis, text: str, audio: Analysis) -> bool:
     """The guard. Folding is an approximation, and it fails by running on or by stopping early."""
     if not best.finished or repeats_itself(text):
+        return True
+    # It also tips a doubtful count of equal sounds, as in "six six six".
+    if best.confidence < _DOUBTFUL and _THREE_ALIKE.search(" ".join(split_words(text))):
         return True
     count, seconds = len(best.tokens), len(audio.trimmed) / SAMPLE_RATE
     # Little text is more often a command amid noise, but telling the two apart takes time.

@@ -104,7 +104,7 @@ def _completed(
             more = _completed(recognize, rest, request, recognize([rest], request)[0], False)
             return joined([result, more], result.language)
     seconds = first.encoded.seconds if first.encoded else 0
-    if not (is_long and result.text and is_sparse(len(result.tokens), seconds)):
+    if not (is_long and first.encoded and is_sparse(len(result.tokens), seconds)):
         return result
     cut, request = middle_pause(samples), replace(request, language=result.language, learn=False)
     halves = [Stretch(offset, samples[:cut]), Stretch(offset + cut, samples[cut:])]

@@ -85,12 +85,12 @@ def with_words(
 
 def _without_pause(audio: Analysis, start: float, end: float) -> tuple[float, float]:
     """Time warping gives every moment to some token, also the silence before a sentence."""
-    runs = audio.speech_between(start, end)
-    if not runs:
-        return max(start, end - _USUAL_WORD), end
+    near = audio.speech_between(max(start, end - 2 * _LONGEST_WORD), end + _USUAL_WORD)
+    if not (runs := [run for run in near if run[0] < end]):
+        return max(start, end - _MARGIN), end
     onset, offset = max(runs, key=lambda run: run[1] - run[0])
     onset = max(start, onset - _DETECTOR_LAG)
-    return onset, offset if end - onset > _LONGEST_WORD else end
+    return onset, min(offset, end) if end - onset > _LONGEST_WORD else end
 
 
 def word_units(tokens: Sequence[int], pieces: Pieces, unspaced: bool) -> list[_Unit]:

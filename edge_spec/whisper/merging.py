@@ -11,9 +11,9 @@ import numpy as np
 from edge_spec.kernels.layout import MOST_KEYS, aligned
 from edge_spec.kernels.program import KeyRange, Program
 
-# A cosine distance between two single rows. On the coffee training orders and synthetic commands
-# it leaves about 65% of the work with tiny, base and small, and the error grows fast beyond it.
-_HIGHEST_COST = 0.22
+# A cosine distance between two single rows. It leaves about three quarters of the work with tiny,
+# base and small. From 0.19 on, fewer of the coffee training orders come out right.
+_HIGHEST_COST = 0.16
 
 
 class Merging:

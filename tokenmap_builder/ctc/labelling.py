@@ -50,7 +50,7 @@ class Labeller:
         return self._language or "en"
 
     def label(self, clips: Sequence[Clip]) -> list[Example]:
-        progress = tqdm(clips, "Labelling", unit="clip", leave=False, mininterval=1)
+        progress = tqdm(clips, "Labelling", unit="clip", leave=False, mininterval=1, disable=None)
         kept: list[tuple[str, Example]] = []
         for clip in progress:
             outcome = self._label(clip)
