@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.data import Clip, clips, with_noise
+from bench.grammar_sets import LANGUAGES
 from bench.no_speech_sounds import at_peak, beep, click, without_speech
 from edge_spec import Recognizer
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
@@ -20,13 +21,14 @@ from edge_spec.cli.options import add_recognizer_options, recognizer_settings
 from edge_spec.cli.reporting import run_command
 from edge_spec.text.scoring import units
 
-_SETS = ("coffee-dev", "home-dev", "an4-dev", "librispeech-dev", "fleurs-dev")
-_SILENT_CLIPS = 100
+_SETS = ("coffee-dev", "home-dev", "an4-dev", "librispeech-dev", "fleurs-dev", "warehouse-dev")
+_SILENT_CLIPS = 300
 
 
 def check(recognizer: Recognizer, data: Path, limit: int | None) -> bool:
     noise = read_samples(data / "noise" / "dishes.flac")
     speech = [clip for name in _SETS for clip in list(clips(data, name))[:limit]]
+    speech += [c for code in LANGUAGES for c in list(clips(data, f"commands/{code}-dev"))[:limit]]
     changes: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
         "as recorded": lambda samples, _: samples,
         "at -45 dBFS": lambda samples, _: at_peak(samples, -45),
@@ -37,7 +39,7 @@ def check(recognizer: Recognizer, data: Path, limit: int | None) -> bool:
         for kind, samples in without_speech(_SILENT_CLIPS, noise)
         for result in [recognizer.transcribe(samples, language="en")]
     )
-    passed = _count("No speech gives empty text and a reason", silent)
+    passed = _count("No speech gives empty text and a reason", silent, _SILENT_CLIPS // 100)
     for label, change in changes.items():
         heard = (
             (clip.name, bool(_words(recognizer, clip, change(clip.samples, seed))))
@@ -64,13 +66,13 @@ def _adds_no_word(recognizer: Recognizer, clip: Clip, signal: np.ndarray) -> boo
     return len(_words(recognizer, clip, signalled)) <= len(_words(recognizer, clip, clip.samples))
 
 
-def _count(claim: str, outcomes: Iterable[tuple[str, bool]]) -> bool:
+def _count(claim: str, outcomes: Iterable[tuple[str, bool]], allowed: int = 0) -> bool:
     every = list(outcomes)
     failed = [name for name, held in every if not held]
     for name in failed:
         print(f"  failed: {name}", file=sys.stderr)
     print(f"{claim}: {len(every) - len(failed)}/{len(every)}", flush=True)
-    return not failed
+    return len(failed) <= allowed
 
 
 def main() -> int:

@@ -1,13 +1,22 @@
 """The cache folder, and writes that survive an interruption or a second process."""
 
+import atexit
+import logging
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from edge_spec.errors import EdgeSpecError
+
+T = TypeVar("T")
+_log = logging.getLogger(__name__)
+_BLOCK = 1 << 18  # bytes that stay in the CPU's cache between reading and hashing
 
 
 def cache_folder() -> Path:
@@ -39,7 +48,46 @@ def cached(name: str, create: Callable[[Path], None]) -> Path:
     entry = cache_folder() / name
     if entry.exists():
         return entry
+    return _made(_stand_in(cache_folder()) / name if _is_read_only(entry) else entry, create)
 
+
+def loaded(name: str, create: Callable[[Path], None], load: Callable[[Path], T]) -> T:
+    """`load` of a cache entry, which is made again if that finds it damaged."""
+    entry = cached(name, create)
+    with suppress(OSError, ValueError, LookupError, TypeError, EdgeSpecError):
+        return load(entry)
+    _log.warning("%s is damaged, and is made again.", entry)
+    with suppress(OSError):
+        _remove(entry)
+    # It cannot be removed from a read-only cache, nor on Windows while a process has it open.
+    return load(_made(_stand_in(cache_folder()) / name if entry.exists() else entry, create))
+
+
+def checksum_of(path: Path) -> str:
+    import xxhash
+
+    digest = xxhash.xxh3_64()
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _is_read_only(entry: Path) -> bool:
+    """Only of a cache that is there. One that cannot be made is a mistake to report."""
+    nearest = next((folder for folder in entry.parents if folder.exists()), None)
+    return bool(nearest and cache_folder().is_dir() and not os.access(nearest, os.W_OK))
+
+
+@cache
+def _stand_in(folder: Path) -> Path:
+    _log.warning("%s cannot be changed, so what it lacks is made anew at each start.", folder)
+    temporary, owner = tempfile.mkdtemp(prefix="edge-spec-"), os.getpid()
+    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(temporary, ignore_errors=True))
+    return Path(temporary)
+
+
+def _made(entry: Path, create: Callable[[Path], None]) -> Path:
     from filelock import FileLock
 
     try:

@@ -3,57 +3,30 @@
 import copy
 import os
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import hassil
-import yaml
 from hassil.parse_expression import parse_sentence
 from hassil.parser import ParseError
 from hassil.util import is_template, merge_dict
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.text.languages import closest, family, normal_tag
+from edge_spec.yaml_files import check_size, read_yaml
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 HOME_ASSISTANT = "home-assistant"
 HOME_LISTS = ("name", "area", "floor")
 SUFFIXES = (".yaml", ".yml")
 MAX_TEMPLATE_CHARACTERS = 10_000
-_MAX_YAML_NODES = 2_000_000
 _KEYS = ("intents", "lists", "expansion_rules", "skip_words", "settings")
 _LAYOUT_FOLDERS = ("sentences", "custom_sentences", "lists", "rules")
 # For `name_domains: default`, where no intents.yaml says what that is.
 _DEFAULT_DOMAINS = ["light", "switch", "fan", "media_player", "input_boolean", "climate"]
 # What hassil raises when a document has the wrong shape.
 _MALFORMED = (AssertionError, AttributeError, KeyError, TypeError, ValueError, OverflowError)
-
-
-class _Loader(yaml.SafeLoader):
-    """Keys and names are the text that was typed: "no" is Norwegian, and 007 is not 7."""
-
-    def construct_boolean(self, node: yaml.ScalarNode) -> bool | str:
-        word = node.value.lower()
-        return word == "true" if word in ("true", "false") else node.value
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node, seen = super().compose_mapping_node(anchor), set()
-        for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
-                continue
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is repeated", key.start_mark)
-            seen.add(key.value)
-            listed = key.value == "values" and isinstance(value, yaml.SequenceNode)
-            for text in (key, *(value.value if listed else [value] if key.value == "in" else [])):
-                if isinstance(text, yaml.ScalarNode) and text.value:
-                    text.tag = "tag:yaml.org,2002:str"
-        return node
-
-
-_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_boolean)
 
 
 class _Part(NamedTuple):
@@ -163,13 +136,13 @@ def _parts(source: Source, language: str | None, encoding: str) -> list[_Part]:
     path, parts = Path(source).expanduser(), []
     schema_file = path / "intents.yaml"
     is_checkout = schema_file.is_file() and (path / "sentences").is_dir()
-    schema = _read(schema_file, encoding) if is_checkout else {}
+    schema = read_yaml(schema_file, encoding) if is_checkout else {}
     for file in _files(path, is_checkout and "intents" not in schema):
         tag = _folder_language(file, 1) or _folder_language(file, 2)
         if language and tag and file != path and not closest(language, [tag]):
             parts.append(_Part(file, tag, {}))  # a checkout has sixty languages
             continue
-        document = _read(file, encoding)
+        document = read_yaml(file, encoding)
         _check_document(file, document)
         _resolve_domains(file, document, schema)
         parts.append(_Part(file, _language_of(file, document), document))
@@ -202,21 +175,6 @@ def _resolve_domains(file: Path, document: Mapping[str, Any], schema: Any) -> No
             block["name_domains"] = groups.get(name, unlisted)
 
 
-def _read(file: Path, encoding: str) -> Any:
-    try:
-        text = unicodedata.normalize("NFC", file.read_text(encoding))
-        return yaml.load(text, _Loader) or {}
-    except OSError as error:
-        raise EdgeSpecError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
-    except UnicodeError as error:
-        raise EdgeSpecError(
-            f"{file} is not {encoding} text. Save it as UTF-8, or build with --encoding."
-        ) from error
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        raise EdgeSpecError(f"{file} is not valid YAML ({cause}). Correct the file.") from error
-
-
 def _check_document(file: Path, document: object) -> None:
     if not isinstance(document, Mapping) or (
         document and not document.keys() & {*_KEYS, "data", "language"}
@@ -224,19 +182,7 @@ def _check_document(file: Path, document: object) -> None:
         raise EdgeSpecError(
             f"{file} holds no templates. It needs 'intents:', 'lists:' or 'expansion_rules:'."
         )
-    _refuse_endless_aliases(file, document)
-
-
-def _refuse_endless_aliases(file: Path, document: object) -> None:
-    """A few lines of YAML aliases can stand for billions of values, or for a cycle."""
-    waiting, seen = [document], 0
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, dict | list):
-            seen += len(node)
-            waiting.extend(node.values() if isinstance(node, dict) else node)
-        if seen > _MAX_YAML_NODES:
-            raise EdgeSpecError(f"{file} holds over {_MAX_YAML_NODES:,} values. Shorten it.")
+    check_size(file, document)
 
 
 def _language_of(file: Path, document: Mapping[str, Any]) -> str | None:

@@ -4,19 +4,18 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from edge_spec import IntentMatcher, Listener, Microphone, Recognizer
+from edge_spec import Grammar, Listener, Microphone, Recognizer
 
-SENTENCES = Path(__file__).parent / "home" / "sentences.yaml"
-
-recognizer = Recognizer(*sys.argv[1:2], token_map=SENTENCES, language="en")
+grammar = Grammar(Path(__file__).parent / "home" / "sentences.yaml")
+recognizer = Recognizer(*sys.argv[1:2], grammar=grammar)
 microphone = Microphone()
-listener = Listener(
-    recognizer, microphone.sample_rate, intents=IntentMatcher(SENTENCES), partials=False
-)
+listener = Listener(recognizer, microphone.sample_rate, partials=False)
 with suppress(KeyboardInterrupt):
     for heard in listener.listen(microphone):
         intent = heard.transcript.intent
-        if intent is None:
+        if heard.transcript.verdict == "confirm":
+            print(f"Did you say {heard.transcript.alternatives[0].text}?", flush=True)
+        elif intent is None:
             print(f"Not a command: {heard.text}", flush=True)
         elif intent.name == "SwitchLights":
             print("The {room} lights go {state}.".format(**intent.slots), flush=True)

@@ -29,7 +29,7 @@ from tokenmap_builder.writing import most_useful, stored_counts, write_map
 
 DEFAULTS = {"hot_count": 100.0, "max_size_mb": 50.0}
 _LARGE_MIN_COUNT, _ROWS_PER_MIN_COUNT = 5, 50_000
-_BATCH_CHARACTERS = 2_000_000
+_BATCH_CHARACTERS, _BATCH_NAMES = 2_000_000, 2000
 _NAME_WEIGHT = 16.0
 
 
@@ -120,8 +120,10 @@ def _make(corpus: Sequence[Path], path: Path, options: BuildOptions, old: TokenM
                 "Give text or templates; no map was written."
             )
         min_count = _min_count(options, rows, bool(document.get("intents")))
-        for index, name in new_names:
-            counter.add(window.name(name, index, max(_NAME_WEIGHT, min_count)))
+        weight = max(_NAME_WEIGHT, min_count)
+        for start in range(0, len(new_names), _BATCH_NAMES):
+            some = new_names[start : start + _BATCH_NAMES]
+            counter.add(summed([window.name(name, index, weight) for index, name in some]))
         sample.add(name for _, name in new_names)
         parts = _progress(counter.rows(), desc="Counting", unit=" parts")
         counts = most_useful(parts, min_count, header["max_size_mb"] * 1e6)

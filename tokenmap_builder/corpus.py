@@ -7,10 +7,12 @@ import re
 import sys
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.tokenmap.container import is_meant_as_map
@@ -19,6 +21,7 @@ from tokenmap_builder import tables
 STANDARD_INPUT = Path("-")
 MAX_SENTENCE_CHARACTERS = 10_000
 _MAX_RECORD_CHARACTERS = 1_000_000  # a row or JSON object may hold more than its sentence
+_MAX_ARRAY_CHARACTERS = 100_000_000  # a JSON array is read whole
 _TEMPLATES = (".yaml", ".yml")
 _FORMATS = {".txt": "text", ".text": "text", ".log": "text", ".csv": "csv", ".tsv": "tsv"}
 _FORMATS |= {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
@@ -89,6 +92,7 @@ def read_rows(
     implied = "jsonl" if options.field else "csv" if options.column else "text"
     kind = options.format or _FORMATS.get(_suffix(path), implied)
     limit = MAX_SENTENCE_CHARACTERS if kind == "text" else _MAX_RECORD_CHARACTERS
+    limit = _MAX_ARRAY_CHARACTERS if kind == "jsonl" else limit
     lines = _lines(path, name, options.encoding, limit, advance)
     if kind == "text":
         yield from ((text, 1.0) for text in map(clean, map(str.rstrip, lines)) if text)
@@ -143,18 +147,33 @@ def _lines(
         raise EdgeSpecError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
 
 
-def _json_rows(lines: Iterable[str], name: str, field: str | None) -> Iterator[Row]:
-    found, lacking = False, 0
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        where = f"{name}, line {number},"
+def _json_values(lines: Iterator[str], name: str) -> Iterator[tuple[str, object]]:
+    """Of JSON Lines or of one array, each with its place for a message."""
+
+    def parsed(text: str, where: str) -> Any:
         try:
-            value = json.loads(line.strip())
+            return json.loads(text.strip())
         except (ValueError, RecursionError) as error:
             raise EdgeSpecError(
-                f"{where} is not JSON. JSON Lines has one whole object on each line."
+                f"{where} is not JSON ({error}). Give one array, or one whole object on each line."
             ) from error
+
+    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    for index, (number, line) in enumerate(filled):
+        if index or not line.lstrip().startswith("["):
+            yield f"{name}, line {number},", parsed(line, f"{name}, line {number},")
+            continue
+        text = io.StringIO()
+        for part in chain(["\n" * (number - 1), line], lines):
+            if text.write(part) and text.tell() > _MAX_ARRAY_CHARACTERS:
+                raise _too_long(name, _MAX_ARRAY_CHARACTERS)
+        items = enumerate(parsed(text.getvalue(), name), 1)
+        yield from ((f"{name}, item {place},", value) for place, value in items)
+
+
+def _json_rows(lines: Iterator[str], name: str, field: str | None) -> Iterator[Row]:
+    found, lacking = False, 0
+    for where, value in _json_values(lines, name):
         if isinstance(value, dict):
             field = field or _text_field(value, name)
             for key in [field] if field in value else field.split("."):

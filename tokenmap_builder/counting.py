@@ -81,17 +81,21 @@ class _Spill:
     def __init__(self, folder: Path, files: ExitStack) -> None:
         self._file = files.enter_context(tempfile.TemporaryFile(dir=folder))  # noqa: SIM115
         self._held: list[Counts] = []
+        self._size = 0  # records in `_held`
         self._runs: list[np.ndarray] = []  # for each write, where its partitions begin
 
     def add(self, counts: Counts) -> None:
         self._held.append(counts)
-        if sum(len(part.tokens) for part in self._held) > IN_MEMORY:
+        self._size += len(counts.tokens)
+        if self._size > IN_MEMORY:
             self._held = [summed(self._held)]
-            if len(self._held[0].tokens) > IN_MEMORY // 2:
+            self._size = len(self._held[0].tokens)
+            if self._size > IN_MEMORY // 2:
                 self._write()
 
     def _write(self) -> None:
         counts, self._held = summed(self._held) if len(self._held) != 1 else self._held[0], []
+        self._size = 0
         mixed = counts.contexts.astype(np.uint32) * np.uint32(0x9E3779B1)
         partition = ((mixed >> 16) * PARTITIONS >> 16).astype(np.uint8)
         records = np.rec.fromarrays(counts.take(np.argsort(partition, kind="stable")), _RECORD)

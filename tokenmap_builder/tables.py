@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from edge_spec.errors import EdgeSpecError
 
@@ -13,6 +13,7 @@ _TITLE_ROWS = 10  # how far down the header may be
 _TEXT_HEADER = re.compile(
     r"(\w+[ _])?(text|sentence|command|utterance|phrase|transcript|query|description)s?"
 )
+_DECIMAL_COMMA = re.compile(r"(?<=\d), (?=\d)")  # once its cells have been joined again
 _COUNT_HEADERS = ("count", "counts", "frequency", "freq")
 _MAX_COUNT = 10**12
 
@@ -38,6 +39,8 @@ def read_table(
             return
         start, header = _header([cells for _, cells in first], column, count_column)
         body = [cells for _, cells in first[start:]]
+        if column is None and count_column is None:
+            _refuse_doubts(first, start, header, delimiter, name)
         width = len(header) or _usual_width(body)
         count_at = _count_column(header, width, name, count_column)
         if column is None:
@@ -46,7 +49,7 @@ def read_table(
             text_at = _position(header, width, name, column, "--column")
         for number, cells in chain(first[start:], rows):
             if width == 1:  # a list of sentences, whose commas nobody quoted
-                cells = [f"{delimiter} ".join(filter(str.strip, cells))]
+                cells = [_DECIMAL_COMMA.sub(",", f"{delimiter} ".join(filter(str.strip, cells)))]
             if "".join(cells[width:]).strip():
                 raise EdgeSpecError(
                     f"{name}, line {number}, has more cells than the {width} columns. "
@@ -60,6 +63,27 @@ def read_table(
             f"{name}, line {reader.line_num}, is not valid {kind.upper()} ({error}). "
             "Check its quotes, or give --format text if each line is one sentence."
         ) from error
+
+
+def _refuse_doubts(
+    rows: Sequence[tuple[int, Cells]], start: int, header: Cells, delimiter: str, name: str
+) -> None:
+    """A list of sentences can look like a table, and would then lose words without a sign."""
+    plain = "If each line is one sentence, give --format text."
+    if len(header) == 1 and start > 1 and rows[start - 1][0] == rows[start - 2][0] + 1:
+        raise EdgeSpecError(
+            f"{name}, line {rows[start - 1][0]}: '{header[0]}' may be a header under a title. "
+            f"If so, give --column '{header[0]}'. {plain}"
+        )
+    if header or delimiter != "," or _usual_width([cells for _, cells in rows]) == 1:
+        return
+    for number, cells in rows:
+        for before, after in pairwise(cells):
+            if _is_text(before) and re.search(r"(^|\s)-?\d+$", before) and after[:1].isdigit():
+                raise EdgeSpecError(
+                    f"{name}, line {number}: the comma in '{before[-30:]},{after[:10]}' may be a "
+                    f"decimal comma. If it divides columns, give --column. {plain}"
+                )
 
 
 def _delimiter(sample: Sequence[str], usual: str) -> str:
@@ -97,6 +121,12 @@ def _is_text(cell: str) -> bool:
     )
 
 
+def _may_be_labels(cells: Cells) -> bool:
+    if len(cells) == 1:
+        return len(cells[0].split()) == 1
+    return not any(re.fullmatch(r"[\d.,]+", cell.strip()) for cell in cells)
+
+
 def _header(rows: Sequence[Cells], *asked: str | None) -> tuple[int, list[str]]:
     """The index of the first row of data, and the header above it if there is one."""
     names = {_key(name) for name in asked if name and not name.isdecimal()}
@@ -107,6 +137,8 @@ def _header(rows: Sequence[Cells], *asked: str | None) -> tuple[int, list[str]]:
     for is_name in (names.__contains__, _TEXT_HEADER.fullmatch):
         found = [i for i, cells in enumerate(top) if any(map(is_name, cells))]
         found = [i for i in found if narrow or i >= full]
+        if not names:  # "send text" is a command, unless other labels stand beside it
+            found = [i for i in found if _may_be_labels(filled[i])]
         # A title such as "Voice commands" looks like a header, but has fewer cells or more words.
         found.sort(key=lambda i: (-len(filled[i]), len(" ".join(filled[i]).split())))
         if found and (names or found[0] == full or len(filled[found[0]][0].split()) == 1):
@@ -147,7 +179,7 @@ def _text_column(
         return texts[0] if texts else 0
     labels = ", ".join(f"{i + 1} '{_cell(header or body[0], i):.30}'" for i in texts)
     found = f"{len(texts)} text columns ({labels})" if texts else "no column of text"
-    raise EdgeSpecError(f"{name} has {found}. Choose one with --column.")
+    raise EdgeSpecError(f"{name} has {found}. Choose one with --column, or give --format text.")
 
 
 def _count(cell: str, name: str, number: int) -> int:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from edge_spec.checkpoints import hub
 from edge_spec.errors import EdgeSpecError
-from edge_spec.storage import cached
+from edge_spec.storage import cache_folder, cached
 
 _SHARED_FILES = ("config.json", "tokenizer.json", "preprocessor_config.json")
+_SAMPLES = 16
 _CONVERSION = 2  # raise this whenever the same checkpoint would be converted differently
 _SHARD_INDEX = "model.safetensors.index.json"
 
@@ -36,6 +37,21 @@ def model_folder(model: str | os.PathLike[str]) -> Path:
         f"models/local-{_CONVERSION}--{stamp(*weights)}",
         lambda target: _convert(files, target, name),
     )
+
+
+def identity(folder: Path) -> str:
+    """A name for a model's weights. One in the cache keeps it when the cache is copied."""
+    file = folder / "model.bin"
+    if folder.parent != cache_folder() / "models":
+        return stamp(file)
+    # Such a model is only ever replaced as a whole, so a few of its bytes tell.
+    with file.open("rb") as opened:
+        size = opened.seek(0, os.SEEK_END)
+        digest = hashlib.sha256(f"{folder.name} {size}".encode())
+        for part in range(_SAMPLES):
+            opened.seek(size * part // _SAMPLES)
+            digest.update(opened.read(256))
+    return digest.hexdigest()[:16]
 
 
 def stamp(*files: Path) -> str:

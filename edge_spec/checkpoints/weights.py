@@ -3,17 +3,16 @@
 import json
 import math
 import mmap
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from edge_spec.checkpoints.models import stamp
+from edge_spec.checkpoints.models import identity
 from edge_spec.kernels.program import FloatMatrix, Int8Matrix
-from edge_spec.storage import cached
+from edge_spec.storage import checksum_of, loaded
 
-_LAYOUT = 4  # raise this whenever the stored arrays or their layouts change
+_LAYOUT = 5  # raise this whenever the stored arrays or their layouts change
 
 
 Arrays = Iterator[tuple[str, np.ndarray]]
@@ -33,13 +32,8 @@ class Weights:
             label = f"Preparing the {part}, once"
             _write(tqdm(make(), label, leave=False, disable=None, unit=" arrays"), target)
 
-        key = filter(None, [stamp(folder / "model.bin"), part, computed_by, str(_LAYOUT)])
-        name = f"packed/{'-'.join(key)}"
-        try:
-            self._arrays = _map(cached(name, pack))
-        except (OSError, ValueError):  # a file of the cache was cut short or deleted
-            shutil.rmtree(cached(name, pack), ignore_errors=True)
-            self._arrays = _map(cached(name, pack))
+        key = filter(None, [identity(folder), part, computed_by, str(_LAYOUT)])
+        self._arrays = loaded(f"packed/{'-'.join(key)}", pack, _map)
 
     @property
     def width(self) -> int:
@@ -72,9 +66,16 @@ def _write(arrays: Iterable[tuple[str, np.ndarray]], folder: Path) -> None:
             index[name] = (array.dtype.str, array.shape, file.tell())
             file.write(np.ascontiguousarray(array).data)
     (folder / "index.json").write_text(json.dumps(index), encoding="utf-8")
+    (folder / "checksums").write_text(_checksums(folder), encoding="utf-8")
+
+
+def _checksums(folder: Path) -> str:
+    return " ".join(checksum_of(folder / name) for name in ("arrays.bin", "index.json"))
 
 
 def _map(folder: Path) -> dict[str, np.ndarray]:
+    if _checksums(folder) != (folder / "checksums").read_text("utf-8"):
+        raise ValueError("wrong checksum")
     index = json.loads((folder / "index.json").read_bytes())
     with (folder / "arrays.bin").open("rb") as file:
         memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

@@ -5,15 +5,16 @@ import json
 import os
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.storage import cached
-from edge_spec.tokenmap.container import SUFFIX, is_meant_as_map
+from edge_spec.storage import loaded
+from edge_spec.tokenmap.container import SUFFIX, Container, is_meant_as_map
 from edge_spec.whisper.tokenizer import Tokenizer
 
-BUILDER_VERSION = 1  # raise it when the same corpus should give a different map
+BUILDER_VERSION = 2  # raise it when the same corpus should give a different map
 Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
@@ -40,7 +41,15 @@ def map_of(sources: Sources, tokenizer: Tokenizer, model: str, language: str | N
             "Check the path."
         ) from error
     name = f"maps/{digest.hexdigest()[:32]}{SUFFIX}"
-    return cached(name, lambda target: _build(paths, target, model, language))
+    return loaded(name, lambda target: _build(paths, target, model, language), _checked)
+
+
+def _checked(path: Path) -> Path:
+    with path.open("rb") as file:
+        container = Container(path, file)
+        for section in container.header["sections"]:
+            deque(container.blocks(section), maxlen=0)
+    return path
 
 
 def _digest_file(digest: "hashlib._Hash", file: Path, root: Path) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.expressions import (
     Blank,
@@ -22,6 +23,7 @@ from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Move, Reader
 from edge_spec.text.symbols import GAP
 
 _MOST_THREADS = 300_000  # in all that is kept: about 50 MB. Then it all goes, and is made anew
+_MOST_AT_ONCE = 3 * _MOST_THREADS  # that only happens between sentences
 _THREADS_PER_STATE = 10  # what a state itself weighs
 
 
@@ -145,6 +147,7 @@ class Automaton:
         if not threads and not rests:
             return None
         if (threads, rests) not in self._states:
+            self._check_size()
             self._states[threads, rests] = State(self, threads, rests)
             self.size += len(threads) + _THREADS_PER_STATE
         return self._states[threads, rests]
@@ -161,6 +164,13 @@ class Automaton:
             rest.opening = self._open(rest)
             self.size += len(rest.opening.terms)
         return rest.opening
+
+    def _check_size(self) -> None:
+        if self.size > _MOST_AT_ONCE:
+            raise EdgeSpecError(
+                "The templates can read one sentence in too many ways. Look for a permutation or "
+                "a row of optional parts that have wildcards or the same words, and simplify it."
+            )
 
     def _forget(self) -> None:
         self._states: dict[object, State] = {}
@@ -223,6 +233,7 @@ class Automaton:
         return self._rests.get(key) or self._keep(key, Rest(branches=rests))
 
     def _keep(self, key: object, rest: Rest) -> Rest:
+        self._check_size()
         self._rests[key] = rest
         self.size += 1
         return rest

@@ -30,6 +30,7 @@ from edge_spec.text.spoken import Speech
 
 MOST_NESTING = 50  # of brackets, rules and lists in one another
 MOST_PERMUTED = 24
+MOST_PARTS = 1000  # words, slots and spaces in one sentence; Home Assistant's stay under 100
 _TOKEN = re.compile(r"[][()|;]|\{[^}]*}|<[^>]*>|(?:\\.|[^][()|;{<])+|.", re.DOTALL)
 _INLINE_RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)(?:,(\d+))?")
 _CLOSING = {"(": ")", "[": "]", "": ""}
@@ -99,6 +100,8 @@ class _Scope:
     def sentence(self, intent: str, template: str, slots: Mapping[str, Any]) -> Sentence:
         self._used = set()
         expression = self._template(template)
+        if expression.longest > MOST_PARTS:
+            raise _refusal(template, f"gives a sentence of over {MOST_PARTS:,} parts. Shorten it")
         lists = frozenset(used[1:-1] for used in self._used if used[0] == "{")
         undefined = {used for used in self._used if used[0] == "<"}
         undefined |= {f"{{{name}}}" for name in lists - self._lists.keys()}

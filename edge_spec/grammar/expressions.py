@@ -9,10 +9,13 @@ from edge_spec.grammar.readers import Entry, Reader
 
 class Expression:
     nullable = False  # whether it can be said with no word at all
+    longest = 0  # words, slots and spaces
 
 
 class Term(Expression):
     """A word if `slot` is None. A slot that starts with "@" is read but not reported."""
+
+    longest = 1
 
     def __init__(self, reader: Reader, slot: str | None) -> None:
         self.reader, self.slot = reader, slot
@@ -21,7 +24,7 @@ class Term(Expression):
 class Blank(Expression):
     """A space or punctuation, which is written but not said."""
 
-    nullable = True
+    nullable, longest = True, 1
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -30,11 +33,13 @@ class Blank(Expression):
 class Series(Expression):
     def __init__(self, *items: Expression) -> None:
         self.items, self.nullable = items, all(item.nullable for item in items)
+        self.longest = sum(item.longest for item in items)
 
 
 class Choice(Expression):
     def __init__(self, *items: Expression) -> None:
         self.items, self.nullable = items, any(item.nullable for item in items)
+        self.longest = max((item.longest for item in items), default=0)
 
 
 class Value(Expression):
@@ -42,11 +47,13 @@ class Value(Expression):
 
     def __init__(self, inner: Expression, slot: str, entry: Entry) -> None:
         self.inner, self.slot, self.entry, self.nullable = inner, slot, entry, inner.nullable
+        self.longest = inner.longest
 
 
 class Permutation(Expression):
     def __init__(self, *items: Expression) -> None:
         self.items, self.nullable = items, all(item.nullable for item in items)
+        self.longest = sum(item.longest for item in items)
         self._subsets = {items: self}
 
     @cached_property

@@ -33,9 +33,11 @@ class SlotList:
             return cls(speech, Code(body["code"], speech) if "code" in body else WILDCARD)
         made = cls(speech)
         for value in body["values"]:
-            text, out, context = value, None, None
+            text, out, context = value, value, None
             if isinstance(value, Mapping):
                 text, out, context = value["in"], value.get("out"), value.get("context")
+                # Brackets that offer no choice are part of a name, as in "Lamp (left)".
+                out = text if out is None and not re.search(r"[|;{<\[]", text) else out
             made._add(text, text, out, context, bool(_SYNTAX.search(text)))
         return made
 

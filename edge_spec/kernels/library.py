@@ -8,11 +8,10 @@ import ctypes
 import hashlib
 import json
 import os
-import shutil
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ import llvmlite.binding as llvm
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.kernels import cpu
-from edge_spec.storage import cached
+from edge_spec.storage import cached, loaded
 
 OBJECT, MANIFEST = "kernels.o", "kernels.json"
 _HERE = Path(__file__).parent
@@ -82,20 +81,19 @@ def load_library(setting: str = "auto") -> Library:
     path = cpu.choose_path(setting)
     with _loading:
         if path not in _loaded:
-            folder = compiled_folder(path)
-            with suppress(OSError, ValueError, KeyError):
-                _loaded[path] = Library(path, folder)
-        if path not in _loaded:  # the cache is damaged
-            shutil.rmtree(folder, ignore_errors=True)
-            _loaded[path] = Library(path, compiled_folder(path))
+            _loaded[path] = loaded(_entry(path), partial(_compile, path), partial(Library, path))
         return _loaded[path]
 
 
 def compiled_folder(path: str) -> Path:
+    return cached(_entry(path), partial(_compile, path))
+
+
+def _entry(path: str) -> str:
     sources = [_HERE / "layout.py", _HERE / "compiler.py", *sorted(_HERE.glob("*/*.py"))]
     target = f"{llvm.get_process_triple()} {_features(path)} {llvmlite.__version__}"
     key = checksum(b"".join([target.encode(), *(source.read_bytes() for source in sources)]))
-    return cached(f"kernels/{path}-{key}", lambda folder: _compile(path, folder))
+    return f"kernels/{path}-{key}"
 
 
 def _compile(path: str, folder: Path) -> None:

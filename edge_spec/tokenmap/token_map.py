@@ -1,6 +1,7 @@
 """An open map: immutable, and independent of its file from the moment that it has been read."""
 
 import json
+import re
 import zlib
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +27,11 @@ class TokenMap:
         except OSError as error:
             raise EdgeSpecError(
                 f"Cannot read the token map {path}: {error.strerror}. Check the path."
+            ) from error
+        except (LookupError, TypeError, ValueError, AttributeError, re.error) as error:
+            raise EdgeSpecError(
+                f"The token map {path} is damaged ({error!r:.100}). "
+                "Rebuild it with 'tokenmap build'."
             ) from error
 
     def _load(self, container: Container, hot_budget: float | None) -> None:

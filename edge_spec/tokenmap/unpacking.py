@@ -13,11 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import lmdb
-import xxhash
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.storage import cache_folder, replacing
-from edge_spec.tokenmap.container import BLOCK, Container
+from edge_spec.storage import cache_folder, checksum_of, replacing
+from edge_spec.tokenmap.container import Container
 
 _KEPT = 4  # the most recently opened copies
 _open: "weakref.WeakValueDictionary[str, Environment]" = weakref.WeakValueDictionary()
@@ -72,11 +71,9 @@ def _from_cache(container: Container, section: str, checksum: str) -> Environmen
 
 
 def _is_whole(path: Path, checksum: str) -> bool:
-    digest = xxhash.xxh3_64()
-    with suppress(OSError), path.open("rb") as file:
-        while block := file.read(BLOCK):
-            digest.update(block)
-    return digest.hexdigest() == checksum
+    with suppress(OSError):
+        return checksum_of(path) == checksum
+    return False
 
 
 def _remove(path: Path | None) -> None:

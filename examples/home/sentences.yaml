@@ -1,4 +1,4 @@
-# Sentence templates in hassil syntax. One file serves `tokenmap build`, `--intents`,
+# Sentence templates in hassil syntax. One file serves `--grammar`, `tokenmap build`,
 # and Home Assistant's custom_sentences/en/ folder.
 language: en
 intents:

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import ExitStack
 
 import pytest
 from map_tools import COMMANDS, best_guess, build, drafter_of, tokenizer, tokenmap, write
@@ -104,3 +105,19 @@ def test_a_kill_while_writing_leaves_the_old_map_whole(tmp_path, command):
         child.kill()
     assert path.read_bytes() == old or TokenMap(path).header["sentences"] >= 20_000
     assert tokenmap("update", path, write(tmp_path / "more.txt", "feed the cat")) == 0
+
+
+def test_many_small_additions_are_not_counted_over_and_over(tmp_path):
+    looks = []
+
+    class Watched(counting.Counts):
+        @property
+        def tokens(self):
+            looks.append(1)
+            return self[1]
+
+    with ExitStack() as files:
+        spill = counting._Spill(tmp_path, files)
+        for _ in range(500):
+            spill.add(Watched(*counting.EMPTY))
+    assert len(looks) <= 1000

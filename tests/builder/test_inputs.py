@@ -42,6 +42,8 @@ SAME_AS_CLEAN = {
     "two.tsv": (table("Title\nsay\tnote\n", "{text}\tfine\n"), "--column=Say"),
     "numbered.csv": (table("", "fine,{text}\n"), "--column=2"),
     "manifest.jsonl": (table("", '{{"audio": "{n}.wav", "text": "{text}"}}\n\n'),),
+    "array.json": (json.dumps(COMMANDS),),
+    "objects.json": ("\ufeff\n" + json.dumps([{"text": each} for each in COMMANDS], indent=2),),
     "nested.jsonl": (table("", '{{"a": {{"b": "{text}"}}}}\n'), "--field=a.b"),
 }
 REFUSED = {
@@ -55,6 +57,9 @@ REFUSED = {
     "quote.csv": ('id,text\n1,"lights on\n2,lights off\n', "quotes"),
     "ragged.csv": ("id,text\n1,lights on\n2,yes, please\n3,stop\n", "line 3"),
     "count.csv": ("text;count\nlights on;1.200\n", "1.200"),
+    "decimal.csv": ("lamp to 1,5\nlamp to 2,3\n", "line 1: the comma in 'lamp to 1,5'"),
+    "word.csv": ("call mum\ntext\nstop\n", "line 2: 'text' may be a header"),
+    "numbers.json": ('["stop", 3]', "item 2"),
     "two.jsonl": ('{"say": "lights on", "reply": "fine"}', "--field"),
     "broken.jsonl": ('{"text": "lights on"}\n{"text"', "line 2"),
 }
@@ -76,6 +81,20 @@ def test_an_unclear_file_is_refused_and_the_old_map_stays(tmp_path, clean_map, c
     old = write(tmp_path / "old.tokenmap", clean_map)
     assert tokenmap("build", write(tmp_path / name, content), "-o", old, *model()) == 1
     assert message in capsys.readouterr().err and old.read_bytes() == clean_map
+
+
+@pytest.mark.parametrize(
+    ("saved", "sentences"),
+    [
+        ("send text\nstop\n", ["send text", "stop"]),
+        ("send text,1\nstop,1\n", ["send text", "stop"]),
+        ("text\nlamp to 1,5\nyes, please\n", ["lamp to 1,5", "yes, please"]),
+    ],
+)
+def test_a_csv_loses_no_command(tmp_path, saved, sentences):
+    assert (
+        build(tmp_path, saved, name="a.csv").read_bytes() == build(tmp_path, sentences).read_bytes()
+    )
 
 
 def test_a_folder_and_standard_input(tmp_path, clean_map):

@@ -11,7 +11,9 @@ import time
 
 import numpy as np
 import pytest
-from engine_tools import TEXTS, clip, tokenizer
+from engine_tools import CORPUS, TEXTS, clip, tokenizer
+from ml_dtypes import bfloat16
+from safetensors.numpy import load_file, save_file
 
 from edge_spec import EdgeSpecError, Recognizer
 from edge_spec.checkpoints import conversion, hub
@@ -19,6 +21,7 @@ from edge_spec.checkpoints.model_file import ModelFile
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.kernels import cpu, library
 from edge_spec.storage import cache_folder, cached
+from edge_spec.whisper.settings import ModelSettings
 
 CHECKPOINT = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 
@@ -81,15 +84,74 @@ def test_wrong_models_are_named(tmp_path):
         model_folder(tmp_path)
 
 
-def test_damaged_caches_are_rebuilt(own_cache):
-    from edge_spec.benchmark.clips import EXAMPLE
+def transcribed(*more):
+    command = [sys.executable, "-m", "edge_spec", "transcribe", "--model", "tiny", "--map", CORPUS]
+    done = subprocess.run([*command, *more, CORPUS.with_name("kitchen.flac")], capture_output=True)
+    assert done.stdout.decode().strip() == TEXTS["kitchen"] and b"\r" not in done.stderr
+    return done.stderr.decode()
 
-    command = [sys.executable, "-m", "edge_spec", "transcribe", "--model", "tiny"]
-    command.append(EXAMPLE / "kitchen.flac")
-    subprocess.run(command, check=True, capture_output=True)
-    for file in [*own_cache.glob("packed/*/arrays.bin"), *own_cache.glob("kernels/*/kernels.o")]:
-        os.truncate(file, file.stat().st_size // 2)
-    assert subprocess.check_output(command, text=True).strip() == TEXTS["kitchen"]
+
+def test_damaged_caches_are_rebuilt(own_cache):
+    transcribed()
+    files = [*own_cache.glob("packed/*/arrays.bin"), *own_cache.glob("maps/*.tokenmap")]
+    for file in files:
+        with file.open("r+b") as opened:
+            opened.seek(file.stat().st_size // 2)
+            opened.write(b"one flaw")
+    (code,) = own_cache.glob("kernels/*/kernels.o")
+    os.truncate(code, 1000)
+    assert transcribed().count("is damaged") == len(files) + 1 == 5
+    assert transcribed() == ""
+
+
+def test_a_copied_cache_needs_no_writing(own_cache, tmp_path, monkeypatch):
+    transcribed()
+    copy = shutil.copytree(own_cache, tmp_path / "copy", copy_function=shutil.copyfile)
+    before = sorted(copy.rglob("*"))
+    monkeypatch.setenv("EDGE_SPEC_CACHE", str(copy))
+    assert transcribed() == "" and sorted(copy.rglob("*")) == before
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
+    assert cached("maps/new", lambda path: path.write_text("made")).read_text() == "made"
+    assert sorted(copy.rglob("*")) == before
+
+
+def test_a_fine_tuned_checkpoint_in_bfloat16_with_its_own_projection(tmp_path, own_cache):
+    files = hub.fetch_present("openai/whisper-tiny", CHECKPOINT)
+    tensors = {k: v.astype(bfloat16) for k, v in load_file(files.pop("model.safetensors")).items()}
+    projection = tensors["proj_out.weight"] = tensors["model.decoder.embed_tokens.weight"].copy()
+    kitchen, garden = (tokenizer().encode(word)[0] for word in (" kitchen", " garden"))
+    projection[[kitchen, garden]] = projection[[garden, kitchen]]
+    save_file(tensors, tmp_path / "model.safetensors")
+    for name, file in files.items():
+        shutil.copyfile(file, tmp_path / name)
+    assert "the garden" in Recognizer(tmp_path).transcribe(clip("kitchen")).text
+
+
+def test_a_model_that_lists_no_suppressed_tokens_gets_faster_whispers(tmp_path):
+    from faster_whisper.tokenizer import Tokenizer
+
+    (tmp_path / "config.json").write_text("{}")
+    theirs = Tokenizer(tokenizer().backend, True, "transcribe", "en").non_speech_tokens
+    assert ModelSettings(tmp_path, tokenizer()).suppressed == list(theirs)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("engine", ["native", "ctranslate2", "reference"])
+def test_after_a_fork_a_recognizer_works_or_says_why_not(engine):
+    program = f"""
+import os, edge_spec
+recognizer = edge_spec.Recognizer("tiny", engine={engine!r})
+recognizer.transcribe(clip := {str(CORPUS.with_name("kitchen.flac"))!r})
+if os.fork():
+    raise SystemExit(os.wait()[1])
+with recognizer:
+    try:
+        print(recognizer.transcribe(clip).text)
+    except edge_spec.EdgeSpecError as error:
+        print(error)
+"""
+    said = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=100)
+    assert (TEXTS["kitchen"] if engine == "native" else "survive a fork") in said
 
 
 def test_racing_and_interrupted_writers_leave_one_whole_entry(tmp_path, monkeypatch):

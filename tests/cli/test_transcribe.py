@@ -9,9 +9,9 @@ import av
 import pytest
 from live_support import EXAMPLE, KITCHEN, SENTENCES, TIMER, TINY, audio, wav
 
-from edge_spec import Recognizer, Segment
+from edge_spec import Recognizer
 from edge_spec.cli.main import main
-from edge_spec.subtitles import srt, vtt
+from edge_spec.pipeline.stretch import Pipeline
 
 CLIP = str(EXAMPLE / "timer.flac")
 
@@ -43,23 +43,32 @@ def test_ffmpeg_reads_the_subtitles(recording, tmp_path, kind):
 
 
 def test_a_piece_whose_text_stops_early_is_heard_in_halves(monkeypatch):
-    recognize = Recognizer._recognize
+    recognize = Pipeline.recognize
 
     def stopping(self, samples, request, offset):
         """Does on any piece of over 12 s what Whisper does on a few."""
         result = recognize(self, samples, request, offset)
-        return replace(result, text="", tokens=[]) if len(samples) > 12 * 16000 else result
+        cut = result._replace(transcript=replace(result.transcript, text="", tokens=[]))
+        return cut if len(samples) > 12 * 16000 else result
 
-    monkeypatch.setattr(Recognizer, "_recognize", stopping)
+    monkeypatch.setattr(Pipeline, "recognize", stopping)
     with Recognizer("tiny", language="en") as recognizer:
         result = recognizer.transcribe(audio("kitchen", 8, "timer", 25))
     assert [segment.text for segment in result.segments] == [KITCHEN, TIMER]
 
 
-def test_a_cues_text_stays_text():
-    segments = [Segment(3599.9996, 3661.5, "a\n\n<b> --> c")]
-    assert vtt(segments) == "WEBVTT\n\n01:00:00.000 --> 01:01:01.500\na &lt;b&gt; --&gt; c\n\n"
-    assert srt(segments) == "1\n01:00:00,000 --> 01:01:01,500\na <b> → c\n\n"
+def test_subtitle_limits_are_flags(capsys):
+    limits = ["--max-line-width", "20", "--max-line-count", "1"]
+    assert main(["transcribe", *TINY, "--format", "srt", *limits, str(EXAMPLE / "door.flac")]) == 0
+    lines = [cue.split("\n", 2)[2] for cue in capsys.readouterr().out.strip().split("\n\n")]
+    assert max(map(len, lines)) <= 20 and " ".join(lines).startswith("Lock the front door and")
+
+
+def test_a_bad_file_in_a_batch_spoils_no_other(tmp_path, capsys):
+    (tmp_path / "bad.wav").write_text("not audio")
+    files = [CLIP, str(tmp_path / "bad.wav"), str(EXAMPLE / "kitchen.flac")]
+    assert main(["transcribe", *TINY, "--batch-size", "4", *files]) == 1
+    assert capsys.readouterr().out.splitlines() == [TIMER, "", KITCHEN]
 
 
 def test_intents_follow_the_text(capsys):

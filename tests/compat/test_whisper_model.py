@@ -7,7 +7,7 @@ import faster_whisper
 import pytest
 from live_support import EXAMPLE, KITCHEN, TIMER, audio
 
-from edge_spec import EdgeSpecError, WhisperModel
+from edge_spec import BatchedInferencePipeline, EdgeSpecError, WhisperModel
 from edge_spec.checkpoints.finding import find_model
 from edge_spec.checkpoints.models import model_folder
 
@@ -55,8 +55,56 @@ def test_the_vad_filter_keeps_the_recordings_times(model):
     assert not list(model.transcribe(audio(2), **options)[0])
 
 
-@pytest.mark.parametrize("options", [{"beam_size": 2, "word_timestamps": True}, {"prefix": "Turn"}])
-def test_what_the_fast_path_lacks_is_faster_whispers_own_result(model, options):
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"beam_size": 5},
+        {"beam_size": 5, "language": "en", "condition_on_previous_text": False},
+        {"word_timestamps": True},
+        {"vad_filter": True, "word_timestamps": True},
+        {
+            "prefix": "Turn",
+            "temperature": (0, 0.5),
+            "clip_timestamps": "0,9",
+            "suppress_tokens": None,
+        },
+    ],
+)
+@pytest.mark.parametrize("batched", [False, True])
+def test_the_usual_calls_hand_nothing_over(options, batched):
+    model = WhisperModel("tiny", device="cpu", compute_type="int8")
+    if batched:
+        options = options | {"batch_size": 16, "clip_timestamps": [{"start": 0, "end": 9}]}
+    caller = BatchedInferencePipeline(model=model) if batched else model
+    segments, info = caller.transcribe(CLIP, **options)
+    (segment,) = segments
+    assert segment.text == f" {KITCHEN}" and 0 < segment.no_speech_prob < 0.3
+    assert info.language == "en" and 0.5 < info.language_probability <= 1
+    if "word_timestamps" in options:
+        assert "".join(word.word for word in segment.words) == segment.text
+    assert asdict(info) and model._loaded is None
+
+
+def test_a_call_beyond_plain_decoding_has_faster_whispers_other_defaults(model):
+    segments, info = model.transcribe(audio("kitchen", 3, "timer"), beam_size=5)
+    assert len(list(segments)) == 2 and len(info.transcription_options.temperatures) == 6
+
+
+def test_their_batched_pipeline_takes_our_model(model):
+    (segment,) = faster_whisper.BatchedInferencePipeline(model).transcribe(CLIP, "en")[0]
+    assert segment.text == f" {KITCHEN}"
+
+
+@pytest.mark.parametrize("name", faster_whisper.available_models())
+def test_faster_whispers_own_downloads_are_found(tmp_path, name):
+    repository = faster_whisper.utils._MODELS[name].replace("/", "--")
+    (folder := tmp_path / f"models--{repository}" / "snapshots" / "abc").mkdir(parents=True)
+    (folder / "model.bin").touch()
+    assert find_model(name, [tmp_path], local_only=True) == folder
+
+
+@pytest.mark.parametrize("options", [{"multilingual": True}, {"initial_prompt": [1, 2]}])
+def test_a_rare_option_is_faster_whispers_own_result(model, options):
     stock = faster_whisper.WhisperModel(str(model_folder("tiny")), "cpu", 0, "int8", 1)
     expected = list(stock.transcribe(audio("kitchen"), "en", **{"beam_size": 1} | options)[0])
     assert list(model.transcribe(audio("kitchen"), "en", **options)[0]) == expected != []

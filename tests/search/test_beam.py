@@ -31,8 +31,8 @@ def test_with_any_width_a_drafter_changes_no_token(seed):
     drafter = Oracle(plain[0][0], chance.choice([1, 0.7, 0.3]), chance.random() < 0.5, seed)
     drafted, drafted_passes = found(name, beam_search, width, drafter)
     assert drafted == plain and drafted_passes <= passes
-    scores = [sum(log_probs) for _, log_probs, _ in plain]
-    assert len({tuple(tokens) for tokens, _, _ in plain}) == width
+    scores = [sum(log_probs) / len(tokens) for tokens, log_probs, _ in plain]
+    assert len({tuple(tokens) for tokens, _, _ in plain}) == len(plain) >= min(width, 2)
     assert scores == sorted(scores, reverse=True)
 
 

@@ -1,9 +1,11 @@
 """The real servers on loopback, driven by the real `wyoming` and `openai` clients."""
 
 import asyncio
+import itertools
 import json
 import signal
 import socket
+import struct
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,15 +14,15 @@ from urllib.parse import urlsplit
 
 import openai
 import pytest
+from client_tools import BOTH, answer, ask, client_of, connect, speak, text_of, upload
 from live_support import EXAMPLE, KITCHEN, TIMER, audio, pcm, server, wav
-from wyoming.asr import Transcribe
-from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.audio import AudioChunk
 from wyoming.client import AsyncClient
 from wyoming.info import Describe, Info
 
 from edge_spec.cli.main import main
 
-BOTH = ["--uri", "tcp://127.0.0.1:0", "--http", "127.0.0.1:0"]
+PAGE = "https://kiosk.example"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and unix sockets")
 
 
@@ -28,54 +30,8 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and un
 def urls(tmp_path_factory):
     limits = ["--max-seconds", "40", "--max-upload-mb", "2", "--idle-seconds", "3"]
     log = tmp_path_factory.mktemp("serve") / "log"
-    with server(log, *BOTH, *limits, "--api-key", "sesame") as process:
+    with server(log, *BOTH, *limits, "--api-key", "sesame", "--cors", PAGE) as process:
         yield process.urls
-
-
-def client_of(url, key="sesame"):
-    direct = openai.DefaultHttpxClient(trust_env=False)
-    return openai.OpenAI(base_url=f"{url}/v1", api_key=key, max_retries=0, http_client=direct)
-
-
-def upload(url, content, name="a.wav", **options):
-    with client_of(url) as client:
-        return client.audio.transcriptions.create(
-            file=(name, content), model="whisper-1", **options
-        )
-
-
-def connect(url):
-    return socket.create_connection(("127.0.0.1", urlsplit(url).port), timeout=20)
-
-
-async def speak(client, samples, form=(16000, 2, 1), language="en-US"):
-    await client.write_event(Transcribe("/not/a/model", language).event())
-    await client.write_event(AudioStart(*form).event())
-    sound = pcm(samples, *form)
-    for start in range(0, len(sound), 2048):
-        await client.write_event(AudioChunk(*form, sound[start : start + 2048]).event())
-
-
-async def answer(client):
-    """The events up to the transcript."""
-    await client.write_event(AudioStop().event())
-    events = []
-    while not events or events[-1].type != "transcript":
-        events.append(await asyncio.wait_for(client.read_event(), 60))
-    return events
-
-
-def ask(url, *arguments, **options):
-    async def conversation():
-        async with AsyncClient.from_uri(url) as client:
-            await speak(client, *arguments, **options)
-            return await answer(client)
-
-    return asyncio.run(conversation())
-
-
-def text_of(events):
-    return events[-1].data["text"]
 
 
 def test_describe_and_two_commands_on_one_connection(urls):
@@ -175,7 +131,7 @@ def test_openai_formats(urls):
         (wav(audio(1)), {"language": "xx"}, 400, "invalid_value"),
         (wav(audio(1)), {"prompt": "a" * 20_000}, 400, "invalid_form"),
         (wav(audio(1)), {"response_format": "xml"}, 400, "unsupported_value"),
-        (wav(audio(1)), {"timestamp_granularities": ["word", "segment"]}, 400, "unsupported_value"),
+        (wav(audio(1)), {"timestamp_granularities": ["letter"]}, 400, "unsupported_value"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else None,
 )
@@ -193,6 +149,62 @@ def test_the_key_guards_all_but_health(urls):
     connection.request("GET", "/health")
     assert json.load(connection.getresponse()) == {"status": "ok"}
     connection.close()
+
+
+def test_word_and_segment_timestamps(urls):
+    sound, grains = wav(audio("kitchen", 3, "timer")), ["word", "segment"]
+    answer = upload(urls[1], sound, response_format="verbose_json", timestamp_granularities=grains)
+    assert len(answer.segments) == 2 and [word.word for word in answer.words] == answer.text.split()
+    assert answer.words[4].end < 2 and 4.5 < answer.words[5].start == answer.segments[1].start
+
+
+def test_a_stream_gives_each_stretch_with_its_logprobs_and_then_the_whole(urls):
+    options = {"model": "whisper-1", "stream": True, "include": ["logprobs"]}
+    with client_of(urls[1]) as client:
+        file = ("a.wav", wav(audio("kitchen", 31, "timer")))
+        *deltas, done = client.audio.transcriptions.create(file=file, **options)
+        with pytest.raises(openai.BadRequestError, match="Unknown language"):
+            client.audio.transcriptions.create(file=file, language="xx", **options)
+    assert [event.delta for event in deltas] == [KITCHEN, f" {TIMER}"]
+    assert (done.type, done.text) == ("transcript.text.done", f"{KITCHEN} {TIMER}")
+    assert "".join(each.token for each in deltas[1].logprobs) == f" {TIMER}"
+
+
+def test_logprobs_keywords_languages_and_translations(urls):
+    sound = wav(audio("kitchen"))
+    logprobs = upload(urls[1], sound, include=["logprobs"]).logprobs
+    assert "".join(each.token for each in logprobs) == f" {KITCHEN}"
+    assert all(-5 < each.logprob < 0 for each in logprobs)
+    assert "Kitchen Lights" in upload(urls[1], sound, keywords=["Hall", "Kitchen Lights"]).text
+    named = upload(urls[1], sound, languages=["de", "fr"], response_format="verbose_json")
+    assert named.language in ("de", "fr") and 0.5 <= named.language_probability < 1
+    with client_of(urls[1]) as client:
+        options = {"model": "whisper-1", "response_format": "verbose_json"}
+        translated = client.audio.translations.create(file=("a.wav", sound), **options)
+    assert translated.task == "translate" and "kitchen" in translated.text
+
+
+@pytest.mark.parametrize("origin", [PAGE, "https://other.example"])
+@pytest.mark.parametrize("method", ["OPTIONS", "GET"])
+def test_only_a_named_page_may_read_answers_and_errors(urls, origin, method):
+    connection = HTTPConnection(urlsplit(urls[1]).netloc)
+    headers = {"Origin": origin, "Access-Control-Request-Headers": "authorization, x-stainless-os"}
+    connection.request(method, "/v1/models", headers=headers)
+    answer = connection.getresponse()
+    connection.close()
+    assert answer.getheader("Access-Control-Allow-Origin") == (PAGE if origin == PAGE else None)
+    assert answer.status == (204 if (origin, method) == (PAGE, "OPTIONS") else 401)
+
+
+def test_an_upload_that_is_dropped_logs_no_traceback(tmp_path):
+    with server(tmp_path / "log", "--http", "0") as process:
+        request = form_request(bytes(300_000))
+        for sent, reset in itertools.product((60, 150, 200, 100_000), (0, 1)):
+            with connect(process.urls[0]) as dropped:
+                dropped.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0))
+                dropped.sendall(request[:sent])
+                time.sleep(0.02 * reset)
+        assert upload(process.urls[0], wav(audio("kitchen"))).text == KITCHEN
 
 
 def test_a_playlist_opens_no_path_and_no_url(urls, tmp_path):
@@ -227,6 +239,7 @@ def test_a_full_queue_refuses_and_sigterm_finishes_what_is_in_hand(tmp_path):
     path = tmp_path / "socket"
     theirs = f"""--model tiny-int8 --data-dir {tmp_path} --download-dir {tmp_path} --beam-size 5
         --cpu-threads 1 --compute-type int8 --initial-prompt Home. --vad-filter --debug
+        --vad-threshold 0.5 --stt-library faster-whisper --whisper-task transcribe
         --local-files-only --uri unix://{path} --http 0 --max-queue 1""".split()
     with server(tmp_path / "log", *theirs) as process:
         assert process.urls[1].startswith("http://127.0.0.1:")
@@ -254,7 +267,7 @@ def test_a_full_queue_refuses_and_sigterm_finishes_what_is_in_hand(tmp_path):
 
         asyncio.run(conversation())
         assert process.wait(20) == 0 and not path.exists()
-    assert "--beam-size 5 has no effect" in (tmp_path / "log").read_text()
+    assert "--vad-threshold has no effect" in (tmp_path / "log").read_text()
 
 
 def test_zeroconf_registers_and_withdraws(monkeypatch):

@@ -70,11 +70,11 @@ def running(command, **options):
 
 
 @contextmanager
-def server(log, *arguments):
+def server(log, *arguments, model=TINY):
     """A real `edge-spec serve`, with its addresses in `.urls` and its messages in `log`."""
     with (
         log.open("w") as errors,
-        running([*EDGE_SPEC, "serve", *TINY, *arguments], stderr=errors) as process,
+        running([*EDGE_SPEC, "serve", *model, *arguments], stderr=errors) as process,
     ):
         while not (ready := re.search("Ready on (.*)\n", log.read_text())):
             try:

@@ -1,0 +1,142 @@
+"""Servers with a grammar, and with names from a mock of Home Assistant's WebSocket API."""
+
+import asyncio
+import socket
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+from aiohttp import web
+from client_tools import BOTH, ask, speak, text_of, upload
+from grammar_tools import EXAMPLE_GRAMMAR
+from live_support import KITCHEN, audio, server, wav
+from wyoming.client import AsyncClient
+from wyoming.info import Describe, Info
+
+from edge_spec.cli.wyoming_flags import from_environment
+
+TOKEN = "s3cret-token"
+
+
+class Home:
+    """It has one exposed light, and one that is not."""
+
+    def __init__(self):
+        self.name, self.sockets, self.loop = "Desk lamp", [], asyncio.new_event_loop()
+
+    def answers(self):
+        lights = {"light.a": self.name, "light.hidden": "Hidden"}
+        return {
+            "subscribe_events": None,
+            "homeassistant/expose_entity/list": {
+                "exposed_entities": {"light.a": {"conversation": True}}
+            },
+            "config/entity_registry/get_entries": {"light.a": {"aliases": ["Reading lamp"]}},
+            "get_states": [
+                {"entity_id": k, "attributes": {"friendly_name": v}} for k, v in lights.items()
+            ],
+            "config/area_registry/list": [{"name": "Study", "aliases": []}],
+            "config/floor_registry/list": [],
+        }
+
+    async def talk(self, request):
+        await (client := web.WebSocketResponse()).prepare(request)
+        await client.send_json({"type": "auth_required"})
+        known = (await client.receive_json())["access_token"] == TOKEN
+        await client.send_json({"type": "auth_ok" if known else "auth_invalid"})
+        self.sockets.append(client)
+        async for message in client:
+            call = message.json()
+            result = {"type": "result", "success": True, "result": self.answers()[call["type"]]}
+            await client.send_json({"id": call["id"], **result})
+        return client
+
+    def rename(self, name):
+        self.name = name
+        self.call(self.sockets[-1].send_json({"type": "event", "event": {}}))
+
+    def call(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self.loop).result(20)
+
+    @contextmanager
+    def running(self):
+        threading.Thread(target=self.loop.run_forever, daemon=True).start()
+        app = web.Application()
+        app.router.add_get("/api/websocket", self.talk)
+        self.call((runner := web.AppRunner(app, shutdown_timeout=0.1)).setup())
+        listening = socket.create_server(("127.0.0.1", 0))
+        self.call(web.SockSite(runner, listening).start())
+        try:
+            yield f"http://127.0.0.1:{listening.getsockname()[1]}/api"
+        finally:
+            self.call(runner.cleanup())
+            self.loop.call_soon_threadsafe(self.loop.stop)
+
+
+def wait_for(log, text, count=1):
+    deadline = time.monotonic() + 30
+    while log.read_text().count(text) < count:
+        assert time.monotonic() < deadline, log.read_text()
+        time.sleep(0.05)
+
+
+def test_names_are_fetched_followed_and_kept_for_when_the_home_is_down(tmp_path, monkeypatch):
+    monkeypatch.setenv("EDGE_SPEC_HASS_TOKEN", TOKEN)
+    home, log, spelled = Home(), tmp_path / "log", "turn on the Kitchen Lights"
+    with home.running() as api:
+        arguments = [*BOTH, "--grammar", "home-assistant", "--hass-api", api, "--beam-size", "0"]
+        with server(log, *arguments, "--debug") as process:
+            wait_for(log, "has 2 names, 1 areas, 0 floors")
+            assert text_of(ask(process.urls[0], audio("kitchen"))) == KITCHEN
+            home.rename("Kitchen Lights")
+            wait_for(log, "Home Assistant has", 2)
+            assert text_of(ask(process.urls[0], audio("kitchen"))) == spelled
+        assert "accept (clear), HassTurnOn" in log.read_text() and TOKEN not in log.read_text()
+        with server(log, *arguments, "--hass-token", "wrong"):
+            wait_for(log, "refuses the token")
+    with server(log, *arguments) as process:
+        wait_for(log, "Using the last ones")
+        assert text_of(ask(process.urls[0], audio("kitchen"))) == spelled
+
+
+@pytest.fixture(scope="module")
+def urls(tmp_path_factory):
+    arguments = [*BOTH, "--grammar", EXAMPLE_GRAMMAR, "--end-commands", "--beam-size", "2"]
+    with server(
+        tmp_path_factory.mktemp("serve") / "log", *arguments, model=["--model", "tiny"]
+    ) as up:
+        yield up.urls
+
+
+def test_each_request_uses_the_grammar_of_its_own_language(urls):
+    assert text_of(ask(urls[0], audio("timer"))) == "set a timer for 10 minutes"
+    assert text_of(ask(urls[0], audio("door"))).startswith("Lock the front door and")
+    assert "verdict" not in upload(urls[1], wav(audio("timer")), language="de").model_dump()
+
+
+def test_http_carries_the_verdict_and_the_intent(urls):
+    answer = upload(urls[1], wav(audio("timer")))
+    assert (answer.verdict, answer.intent["slots"]) == ("accept", {"minutes": 10})
+
+
+def test_the_server_ends_the_command_itself(urls):
+    async def conversation():
+        async with AsyncClient.from_uri(urls[0]) as client:
+            await client.write_event(Describe().event())
+            assert Info.from_event(await client.read_event()).asr[0].requires_external_vad is False
+            await speak(client, audio("timer", 0.3))
+            while (event := await asyncio.wait_for(client.read_event(), 30)).type != "transcript":
+                pass
+            return event.data["text"]
+
+    assert asyncio.run(conversation()) == "set a timer for 10 minutes"
+
+
+def test_the_variables_of_wyoming_faster_whisper():
+    variables = {
+        "WYO_WHISPER_MODEL": "tiny",
+        "WYO_WHISPER_DEBUG": "1",
+        "WYO_WHISPER_VAD_FILTER": "no",
+    }
+    assert list(from_environment(variables)) == ["--model=tiny", "--debug"]

@@ -1,0 +1,91 @@
+"""With a grammar, the pause that ends a command follows its words."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from grammar_tools import example, grammar
+from live_support import EXAMPLES, audio, tiny
+
+from edge_spec import Listener
+
+WHOLE = grammar("turn on the kitchen lights")
+MAY_GO_ON = grammar("turn on the kitchen lights [and set a timer for ten minutes]")
+UNFINISHED = grammar("turn on the kitchen lights [and] set a timer for ten minutes")
+
+
+def finals(samples, grammar, size=320, **settings):
+    """Each result, with the seconds of audio that had come by then."""
+    listener = Listener(tiny(), partials=False, **settings)
+    listener.grammar = grammar
+    return [
+        (heard, (start + size) / 16000)
+        for start in range(0, len(samples), size)
+        for heard in listener.feed(samples[start : start + size])
+    ]
+
+
+@pytest.mark.parametrize(
+    ("grammar", "settings", "least", "most"),
+    [
+        (WHOLE, {}, 0, 0.15),
+        (MAY_GO_ON, {}, 0.4, 0.5),
+        (UNFINISHED, {}, 1.2, 1.4),
+        (WHOLE, {"pause_ms": 700}, 0.7, 0.8),
+        (UNFINISHED, {"pause_ms": 700}, 0.7, 0.8),
+    ],
+)
+def test_the_wait_follows_the_words(grammar, settings, least, most):
+    ((heard, at),) = finals(audio("kitchen", 2), grammar, **settings)
+    assert least <= at - heard.end <= most
+
+
+def test_a_pause_to_think_stays_inside_the_command_however_the_audio_arrives():
+    samples = audio("kitchen", 0.5, "timer", 2)
+    results = [
+        finals(samples, UNFINISHED, size, early=early)
+        for size, early in ((320, True), (10**6, False))
+    ]
+    ((first, _),), ((second, _),) = results
+    assert (
+        first.transcript.verdict == "accept"
+        and first.transcript.segments == second.transcript.segments
+    )
+
+
+def test_half_a_command_does_not_fire():
+    ((heard, _),) = finals(
+        audio("kitchen", 1), grammar({"Short": "turn on", "Long": "turn on the kitchen lights"})
+    )
+    assert heard.transcript.intent.name == "Long"
+
+
+def test_quieter_talk_does_not_hold_a_command_back():
+    chatter = np.concatenate([audio(name)[3000:-3000] for name in ("door", "music", "alarm")])
+    (heard, at), *_ = finals(np.concatenate([audio("kitchen")[:-3000], chatter / 18]), example())
+    assert (
+        heard.transcript.intent.name == "SwitchLights" and at < len(audio("kitchen")) / 16000 + 1.5
+    )
+
+
+def test_the_grammar_can_change_between_commands():
+    listener, verdicts = Listener(tiny(), partials=False), []
+    listener.grammar = example().only("StartTimer")
+    for heard in listener.listen([audio("timer", 1, "timer", 2)]):
+        verdicts.append(heard.transcript.verdict)
+        listener.grammar = example().only("Stop")
+    assert verdicts == ["accept", "reject"]
+
+
+def test_the_picking_dialogue():
+    folder = EXAMPLES / "picking"
+    command = [sys.executable, folder / "dialogue.py", "--model", "tiny", folder / "synthetic.flac"]
+    assert subprocess.check_output(command, text=True).splitlines() == [
+        "Go to bin 12. Say its check digits.",
+        "Those are not the digits of bin 12.",
+        "Pick 3 hex bolts. Say how many you took.",
+        "You took 2 of 3. Is that right?",
+        "Recorded 2 hex bolts.",
+        "The job is done.",
+    ]
