@@ -47,6 +47,7 @@ def _pieces(segment: Segment, limits: SubtitleOptions) -> Iterator[_Piece]:
     timed = [(word.start, word.end, word.word) for word in segment.words or ()]
     spaced = not UNSPACED_CHARACTER.match(segment.text)
     for start, end, text in timed or [(segment.start, segment.end, segment.text)]:
+        spaced, text = spaced or text[:1].isspace(), text.lstrip()
         step, position = (end - start) / max(len(text), 1), 0
         for word in text.split():
             found = text.index(word, position)

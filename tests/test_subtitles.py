@@ -49,7 +49,8 @@ def test_the_limits_hold_and_no_word_is_lost_or_moved(seed):
 
 
 def test_cues_and_lines_break_at_punctuation():
-    text = "The pump was making a noise all night. When we opened it, the bearing had worn right through."
+    text = "The pump was making a noise all night. "
+    text += "When we opened it, the bearing had worn right through."
     assert [cue.lines for cue in cues([evenly(text)], SubtitleOptions())] == [
         ["The pump was making a noise all night."],
         ["When we opened it,", "the bearing had worn right through."],

@@ -1,9 +1,11 @@
 """From a path, a file object or an array to float32 mono samples at 16 kHz."""
 
+import gc
 import io
 import os
 import weakref
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -96,6 +98,7 @@ def _path_blocks(path: Path) -> Iterator[np.ndarray]:
 def _file_blocks(file: IO[bytes], name: str) -> Iterator[np.ndarray]:
     import av
 
+    _collect_before_forks()
     try:
         with av.open(
             file, "r", container_options=_NO_OTHER_INPUT, metadata_errors="ignore"
@@ -114,6 +117,13 @@ def _file_blocks(file: IO[bytes], name: str) -> Iterator[np.ndarray]:
             f"Cannot decode {name}: {_cause(error)}. "
             "Give a complete audio file, such as WAV, FLAC, MP3 or Ogg."
         ) from error
+
+
+@cache
+def _collect_before_forks() -> None:
+    """A used converter waits for the garbage collector. Freed in a forked child, it would hang."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=gc.collect)
 
 
 def _frames(container: Any) -> Iterator[Any]:

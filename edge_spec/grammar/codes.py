@@ -14,7 +14,7 @@ from edge_spec.text.symbols import GAP, NUMBER
 MOST_POSITIONS = 256  # characters in a pattern, with its repeats written out
 _MOST_NESTING = 16
 _CHARACTERS = ascii_letters[::-1] + digits + punctuation + " "  # capitals first
-_ITEM = re.compile(r"\[(?:\\.|[^]\\])+]|\\[dw\W]|[^\\\[\]{}()|?*+.^$]")
+_ITEM = re.compile(r"\[(?![^]]*(?:--|&&|\|\||~~))(?:\\.|[^][\\])+]|\\[dw\W]|[^\\\[\]{}()|?*+.^$]")
 _REPEAT = re.compile(r"\?|\{(\d{0,4})(,?)(\d{0,4})}")
 _END = -1
 _LONE = "\0"  # owed after a gap: a lower-case letter that is a word by itself

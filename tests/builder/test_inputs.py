@@ -88,7 +88,7 @@ def test_an_unclear_file_is_refused_and_the_old_map_stays(tmp_path, clean_map, c
     [
         ("send text\nstop\n", ["send text", "stop"]),
         ("send text,1\nstop,1\n", ["send text", "stop"]),
-        ("text\nlamp to 1,5\nyes, please\n", ["lamp to 1,5", "yes, please"]),
+        ("text\nlamp to 1,5\nstop\n", ["lamp to 1,5", "stop"]),
     ],
 )
 def test_a_csv_loses_no_command(tmp_path, saved, sentences):

@@ -139,11 +139,13 @@ def test_a_model_that_lists_no_suppressed_tokens_gets_faster_whispers(tmp_path):
 @pytest.mark.parametrize("engine", ["native", "ctranslate2", "reference"])
 def test_after_a_fork_a_recognizer_works_or_says_why_not(engine):
     program = f"""
-import os, edge_spec
+import gc, os, edge_spec
+gc.disable()
 recognizer = edge_spec.Recognizer("tiny", engine={engine!r})
 recognizer.transcribe(clip := {str(CORPUS.with_name("kitchen.flac"))!r})
 if os.fork():
     raise SystemExit(os.wait()[1])
+gc.collect()
 with recognizer:
     try:
         print(recognizer.transcribe(clip).text)

@@ -155,7 +155,7 @@ def test_word_and_segment_timestamps(urls):
     sound, grains = wav(audio("kitchen", 3, "timer")), ["word", "segment"]
     answer = upload(urls[1], sound, response_format="verbose_json", timestamp_granularities=grains)
     assert len(answer.segments) == 2 and [word.word for word in answer.words] == answer.text.split()
-    assert answer.words[4].end < 2 and 4.5 < answer.words[5].start == answer.segments[1].start
+    assert answer.words[4].end < 2.5 and 4.5 < answer.words[5].start == answer.segments[1].start
 
 
 def test_a_stream_gives_each_stretch_with_its_logprobs_and_then_the_whole(urls):

@@ -42,7 +42,7 @@ def test_the_wait_follows_the_words(grammar, settings, least, most):
 
 
 def test_a_pause_to_think_stays_inside_the_command_however_the_audio_arrives():
-    samples = audio("kitchen", 0.5, "timer", 2)
+    samples = audio("kitchen", 0.2, "timer", 2)
     results = [
         finals(samples, UNFINISHED, size, early=early)
         for size, early in ((320, True), (10**6, False))
