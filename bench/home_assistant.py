@@ -2,10 +2,13 @@
 
 python -m bench.home_assistant DATA --hass PATH_TO_HASS
 python -m bench.home_assistant DATA --commands
+python -m bench.home_assistant DATA --hass PATH_TO_HASS --requirements
 
 The first starts Home Assistant in a new folder, with demo devices and no discovery. Recordings then
 go through its Assist pipeline. The second needs no Home Assistant: it sends all the recorded
-commands over Wyoming, and scores the texts by what Home Assistant would do with them.
+commands over Wyoming, and scores the texts by what Home Assistant would do with them. The third
+lists the packages that Home Assistant needs for the first. On Linux it can be kept from reaching
+anything else: unshare --net sh -c 'ip link set lo up; ip route add default dev lo; python -m …'
 """
 
 import argparse
@@ -39,6 +42,15 @@ config:
 onboarding:
 assist_pipeline:
 demo:
+"""
+_REQUIREMENTS = """
+import json, pathlib
+from homeassistant import bootstrap, components
+names = [*bootstrap.DEFAULT_INTEGRATIONS, *"wyoming demo zeroconf recorder analytics".split()]
+for name in names:
+    manifest = json.loads(pathlib.Path(components.__path__[0], name, "manifest.json").read_text())
+    names += [each for each in manifest.get("dependencies", ()) if each not in names]
+    print(*manifest.get("requirements", ()), sep="\\n")
 """
 
 
@@ -168,14 +180,7 @@ class _Home:
 
 
 async def _try_home(data: Path, url: str, more: list[str]) -> bool:
-    french = (
-        pair
-        for pair in sets.rows(data / "commands/fr/dev.jsonl")
-        if pair[0]["text"].startswith("allume ")
-    )
-    row, samples = min(
-        french, key=lambda pair: len(pair[0]["text"]) + 99 * pair[0]["text"].islower()
-    )
+    french = {row["text"]: samples for row, samples in sets.rows(data / "commands/fr/dev.jsonl")}
     async with aiohttp.ClientSession() as session:
         home = _Home(session, url)
         names = ["--hass-token", await home.onboard(), "--hass-api", f"{url}/api"]
@@ -188,8 +193,12 @@ async def _try_home(data: Path, url: str, more: list[str]) -> bool:
             english = await home.switches_on(
                 "Kitchen Lights", "en", read_samples(EXAMPLE / "kitchen.flac")
             )
-            name = row["text"].split(" ", 2)[2]
-            return await home.switches_on(name, "fr", samples) and english
+            area = await home.call("config/area_registry/create", name="Bureau")
+            await home.call(
+                "config/entity_registry/update", entity_id=_LIGHT, area_id=area["area_id"]
+            )
+            command = french["allume les lumières dans le Bureau"]
+            return await home.switches_on("Plafonnier", "fr", command) and english
 
 
 def main() -> int:
@@ -198,7 +207,10 @@ def main() -> int:
     either = parser.add_mutually_exclusive_group(required=True)
     either.add_argument("--hass", type=Path, help="Home Assistant's program")
     either.add_argument("--commands", action="store_true")
+    parser.add_argument("--requirements", action="store_true")
     args, for_the_server = parser.parse_known_args()
+    if args.requirements:
+        return subprocess.call([args.hass.with_name("python"), "-c", _REQUIREMENTS])
     if args.commands:
         score_commands(args.data)
         return 0

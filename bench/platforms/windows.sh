@@ -7,8 +7,8 @@ cd "$(dirname "$0")/../.."
 export WINEPREFIX="$root/wine" WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n;mscoree,mshtml="
 
 if [ ! -f "$root/python/bcryptprimitives.dll" ]; then
-    micromamba create -q -y -p "$root/python" --platform win-64 -c conda-forge python=3.12
-    uv pip install -q --target "$root/site" --python-version 3.12 \
+    micromamba create -q -y -p "$root/python" --platform win-64 -c conda-forge python=3.11  # 3.12 needs more of WMI than Wine has
+    uv pip install -q --target "$root/site" --python-version 3.11 \
         --python-platform x86_64-pc-windows-msvc -r pyproject.toml
     # Wheels written in Rust ask for this function, which Wine 8 lacks.
     x86_64-w64-mingw32-gcc -shared -x c - -o "$root/python/bcryptprimitives.dll" -ladvapi32 <<END
