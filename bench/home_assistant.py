@@ -46,7 +46,7 @@ demo:
 _REQUIREMENTS = """
 import json, pathlib
 from homeassistant import bootstrap, components
-names = [*bootstrap.DEFAULT_INTEGRATIONS, *"wyoming demo zeroconf recorder analytics".split()]
+names = [*bootstrap.DEFAULT_INTEGRATIONS, *"wyoming demo zeroconf recorder hassio".split()]
 for name in names:
     manifest = json.loads(pathlib.Path(components.__path__[0], name, "manifest.json").read_text())
     names += [each for each in manifest.get("dependencies", ()) if each not in names]
@@ -145,9 +145,14 @@ class _Home:
             f"/api/config/config_entries/flow/{flow['flow_id']}", json={"host": _HOST, "port": port}
         )
 
+    async def rename(self, entity: str, name: str) -> None:
+        """A demo light has its device's name."""
+        device = (await self.call("config/entity_registry/get", entity_id=entity))["device_id"]
+        await self.call("config/device_registry/update", device_id=device, name_by_user=name)
+
     async def switches_on(self, name: str, language: str, samples: np.ndarray) -> bool:
         """Rename the light, switch it off, and say the command."""
-        await self.call("config/entity_registry/update", entity_id=_LIGHT, name=name)
+        await self.rename(_LIGHT, name)
         await self.call(
             "call_service", domain="light", service="turn_off", target={"entity_id": _LIGHT}
         )
@@ -187,9 +192,7 @@ async def _try_home(data: Path, url: str, more: list[str]) -> bool:
         with _edge_spec(port := _free_port(), *names, *more):
             await home.add_wyoming(port)
             # The demo has a light of the first name already.
-            await home.call(
-                "config/entity_registry/update", entity_id="light.kitchen_lights", name="Spare"
-            )
+            await home.rename("light.kitchen_lights", "Spare")
             english = await home.switches_on(
                 "Kitchen Lights", "en", read_samples(EXAMPLE / "kitchen.flac")
             )
