@@ -145,14 +145,14 @@ class _Home:
             f"/api/config/config_entries/flow/{flow['flow_id']}", json={"host": _HOST, "port": port}
         )
 
-    async def rename(self, entity: str, name: str) -> None:
-        """A demo light has its device's name."""
+    async def update(self, entity: str, **changes: str) -> None:
+        """A demo light has its device's name and area."""
         device = (await self.call("config/entity_registry/get", entity_id=entity))["device_id"]
-        await self.call("config/device_registry/update", device_id=device, name_by_user=name)
+        await self.call("config/device_registry/update", device_id=device, **changes)
 
     async def switches_on(self, name: str, language: str, samples: np.ndarray) -> bool:
         """Rename the light, switch it off, and say the command."""
-        await self.rename(_LIGHT, name)
+        await self.update(_LIGHT, name_by_user=name)
         await self.call(
             "call_service", domain="light", service="turn_off", target={"entity_id": _LIGHT}
         )
@@ -192,14 +192,12 @@ async def _try_home(data: Path, url: str, more: list[str]) -> bool:
         with _edge_spec(port := _free_port(), *names, *more):
             await home.add_wyoming(port)
             # The demo has a light of the first name already.
-            await home.rename("light.kitchen_lights", "Spare")
+            await home.update("light.kitchen_lights", name_by_user="Spare")
             english = await home.switches_on(
                 "Kitchen Lights", "en", read_samples(EXAMPLE / "kitchen.flac")
             )
             area = await home.call("config/area_registry/create", name="Bureau")
-            await home.call(
-                "config/entity_registry/update", entity_id=_LIGHT, area_id=area["area_id"]
-            )
+            await home.update(_LIGHT, area_id=area["area_id"])
             command = french["allume les lumières dans le Bureau"]
             return await home.switches_on("Plafonnier", "fr", command) and english
 

@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
 
     def run() -> None:
-        check_baseline()
+        check_baseline(trust_linux=True)
         arguments.run(arguments)
 
     return run_command("tokenmap", run)

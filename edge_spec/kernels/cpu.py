@@ -53,12 +53,15 @@ def _has_dot_product() -> bool:
     return hasattr(system, "getauxval") and bool(system.getauxval(ctypes.c_ulong(16)) & 1 << 20)
 
 
-def check_baseline() -> None:
-    """Call it before numpy is imported, which fails obscurely on a CPU that is too old for it."""
+def check_baseline(trust_linux: bool = False) -> None:
+    """Call it before numpy is imported, which crashes on a CPU that is too old for it.
+
+    Asking Linux spares loading LLVM, but an emulator shows the host's answer.
+    """
     if "numpy" in sys.modules:
         return
-    with suppress(OSError):  # Linux answers sooner than LLVM loads
-        if "sse4_2" in Path("/proc/cpuinfo").read_text():
+    with suppress(OSError):
+        if trust_linux and "sse4_2" in Path("/proc/cpuinfo").read_text():
             return
     if "sse2" not in _host_features():
         return

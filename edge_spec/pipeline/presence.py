@@ -6,7 +6,7 @@ word, and over 0.55 for noise. Some fine-tuned models lose it, so it never decid
 
 from edge_spec.audio.analysis import Analysis
 
-_PLAINLY_SPEECH, _LIKELY_SPEECH, _LIKELY_NOISE = 0.15, 0.45, 0.5  # the probability of no speech
+_PLAINLY_SPEECH, _LIKELY_NOISE = 0.15, 0.5  # the probability of no speech
 _CONFIDENT = 0.5  # a text that the model makes up for noise stays under this
 _NOISE_MARGIN = 0.2  # of that probability over the text's confidence
 
@@ -21,8 +21,5 @@ def is_speech(audio: Analysis, no_speech_prob: float | None, confidence: float) 
         return audio.has_speech
     if no_speech_prob < _PLAINLY_SPEECH and confidence > _CONFIDENT:
         return True
-    if not audio.has_speech:
-        return no_speech_prob < _LIKELY_SPEECH and audio.may_be_word
-    return confidence > _CONFIDENT or no_speech_prob < max(
-        _LIKELY_NOISE, confidence + _NOISE_MARGIN
-    )
+    is_noise = no_speech_prob > max(_LIKELY_NOISE, confidence + _NOISE_MARGIN)
+    return (confidence > _CONFIDENT or not is_noise) and (audio.has_speech or audio.may_be_word)

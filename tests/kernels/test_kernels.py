@@ -237,7 +237,6 @@ def test_a_path_that_multiplies_wrongly_gives_way_to_the_next(monkeypatch, caplo
 def test_a_cpu_too_old_for_numpy_is_named_before_numpy_loads():
     program = (
         "import importlib.metadata as m, sys; from edge_spec.kernels import cpu;"
-        "cpu.Path = lambda name, path=cpu.Path: path('none');"
         "cpu._host_features = lambda: {'sse2'}; m.version = lambda name: '2.4.0';"
         "from edge_spec.cli.main import main; main(['doctor']); print('numpy' in sys.modules)"
     )
@@ -245,7 +244,7 @@ def test_a_cpu_too_old_for_numpy_is_named_before_numpy_loads():
     assert "lacks ssse3" in done.stderr and done.stdout == "False\n"
 
 
-@pytest.mark.parametrize("rows", [1, 2, 9, 200])
+@pytest.mark.parametrize("rows", [1, 64, 66, 200])
 def test_merging_keeps_the_order_and_the_weighted_means(team, rows):
     random = np.random.default_rng(rows)
     sounds = random.standard_normal((rows, 128), np.float32)
@@ -258,7 +257,7 @@ def test_merging_keeps_the_order_and_the_weighted_means(team, rows):
     merging.reset(True)
     run(program)
     sizes, kept = merging.sizes, span[1]
-    assert sizes.sum() == rows and (kept < 0.8 * rows or rows < 10)
+    assert sizes.sum() == rows and (kept < 0.8 * rows if rows > 99 else kept == min(rows, 64))
     np.testing.assert_allclose(x[:kept].repeat(sizes, axis=0), given, atol=0.4)  # only the alike
     means = np.add.reduceat(given, sizes.cumsum() - sizes) / sizes[:, None]
     np.testing.assert_allclose(x[:kept], means, atol=1e-5)

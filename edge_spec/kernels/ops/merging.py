@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edge_spec.kernels.layout import LANES, MASKED, MOST_KEYS, PADDING_KEYS
+from edge_spec.kernels.layout import KEY_BLOCK, LANES, MASKED, MOST_KEYS, PADDING_KEYS
 from edge_spec.kernels.ops.declaring import Floats, Int32s, Int64s, kernel, routine
 from edge_spec.kernels.ops.simd import fma, lane_max, lane_sum, load, splat, square_root, store
 
@@ -66,8 +66,10 @@ def merge_rows(
     key_bias: Floats,
 ) -> None:
     """One task, for all the rows."""
-    costs, mean, most = scratch, scratch + MOST_KEYS, np.int64(limits[1] * last)
-    if not most:
+    costs, mean = scratch, scratch + MOST_KEYS
+    # Attention reads whole blocks, so under one there is little to save, and a lone word to lose.
+    most = min(np.int64(limits[1] * last), last - KEY_BLOCK)
+    if most <= 0:
         return
     _mean(x, last, width, mean)
     _rate(x, last, width, mean, sizes, costs)
