@@ -1,4 +1,4 @@
-"""The file of a CTC head, in both directions. docs/ctc.md describes the format."""
+"""The file of a CTC head, in both directions. docs/formats.md describes the format."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""A map's file: a checked header, then named sections. docs/map-format.md describes it."""
+"""A map's file: a checked header, then named sections. docs/formats.md describes it."""
 
 import json
 import os
