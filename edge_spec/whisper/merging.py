@@ -11,9 +11,9 @@ import numpy as np
 from edge_spec.kernels.layout import MOST_KEYS, aligned
 from edge_spec.kernels.program import KeyRange, Program
 
-# A cosine distance between two single rows. It leaves about three quarters of the work with tiny,
-# base and small. From 0.19 on, fewer of the coffee training orders come out right.
-_HIGHEST_COST = 0.16
+# A cosine distance between two single rows. It leaves about four fifths of the work, and is the
+# highest at which neither tiny nor base got fewer of the coffee training orders right.
+_HIGHEST_COST = 0.13
 
 
 class Merging:

@@ -80,7 +80,7 @@ def test_a_pause_merges_more_than_speech_and_every_row_keeps_its_place():
     merged = engine().encode(samples, fold=True)
     whole, _ = engine().encoder.encode(samples, fold=True, merge=False)
     sizes, start = merged.sizes.repeat(merged.sizes), len(clip("kitchen")) // 320
-    assert len(merged.rows) < 0.7 * len(whole) == 0.7 * len(sizes)
+    assert len(merged.rows) < 0.8 * len(whole) == 0.8 * len(sizes)
     assert sizes[start + 10 : start + 90].mean() > 1.5 * sizes[20 : start - 20].mean()
     rows = merged.audio_rows
     assert difference(rows, whole[: len(rows)]) < 0.75 * difference(rows, whole[3:][: len(rows)])

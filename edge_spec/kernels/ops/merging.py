@@ -68,7 +68,7 @@ def merge_rows(
     """One task, for all the rows."""
     costs, mean = scratch, scratch + MOST_KEYS
     # Attention reads whole blocks, so under one there is little to save, and a lone word to lose.
-    most = min(np.int64(limits[1] * last), last - KEY_BLOCK)
+    most = min(int(limits[1] * last), last - KEY_BLOCK)
     if most <= 0:
         return
     _mean(x, last, width, mean)
