@@ -14,12 +14,13 @@ from pathlib import Path
 import numpy as np
 import yaml
 
+from bench import grammar_sets as sets
 from bench import near_misses
 from bench.data import Clip, clips
 from edge_spec import Recognizer, Transcript
 from edge_spec.text.scoring import count_errors, pooled, units
 
-PARTS = ("coffee", "domains", "other", "near-misses", "faster-whisper")
+PARTS = ("coffee", "domains", "other", "warehouse", "near-misses", "faster-whisper")
 _MENU = (
     "Coffee order. Sizes: small, medium, large, eight ounce, twelve ounce, sixteen ounce, twenty "
     "ounce. Light roast, medium roast, dark roast. Single shot, double shot, triple shot. "
@@ -118,6 +119,22 @@ class Study:
                 f"{token_map.name} on {', '.join(names)}: of {len(pairs)}, {len(changed)} changed, "
                 f"{gained} gained a drink or device, {inside} called in-domain {changed or ''}"
             )
+
+    def warehouse(self) -> None:
+        """With the short commands as the corpus, how many near misses become one?"""
+        rows = list(sets.rows(self.data / "warehouse" / "dev.jsonl"))
+        short = sorted(
+            {row["text"] for row, _ in rows if row["intent"] and len(row["text"].split()) < 4}
+        )
+        (corpus := self.work / "short.txt").write_text("\n".join(short), "utf-8")
+        others = [Clip("", samples, "en", None, None) for row, samples in rows if not row["intent"]]
+        commands = list(map(units, short))
+        made = [
+            (self.exact(clip), result.text)
+            for clip, result in self.guided(corpus, others)
+            if units(result.text) in commands and units(self.exact(clip)) != units(result.text)
+        ]
+        print(f"warehouse: {len(made)} of {len(others)} near misses made into a command", *made)
 
     def near_misses(self) -> None:
         right, flipped, total = 0, [], 0

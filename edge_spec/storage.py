@@ -82,9 +82,14 @@ def _is_read_only(entry: Path) -> bool:
 @cache
 def _stand_in(folder: Path) -> Path:
     _log.warning("%s cannot be changed, so what it lacks is made anew at each start.", folder)
-    temporary, owner = tempfile.mkdtemp(prefix="edge-spec-"), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(temporary, ignore_errors=True))
-    return Path(temporary)
+    temporary, owner = Path(tempfile.mkdtemp(prefix="edge-spec-")), os.getpid()
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:  # and not a forked child
+            _remove(temporary)
+
+    return temporary
 
 
 def _made(entry: Path, create: Callable[[Path], None]) -> Path:

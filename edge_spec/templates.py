@@ -186,8 +186,12 @@ def _check_document(file: Path, document: object) -> None:
 
 
 def _language_of(file: Path, document: Mapping[str, Any]) -> str | None:
-    if document.get("language"):
-        return str(document["language"])
+    if tag := str(document.get("language") or "").strip():
+        if not re.fullmatch(r"[A-Za-z]+([-_]\w+)*", tag, re.ASCII):
+            raise EdgeSpecError(
+                f"{file}: the language '{tag:.30}' is not a code such as en or de-CH."
+            )
+        return tag
     return _folder_language(file, 2 if "data" in document else 1)
 
 

@@ -23,8 +23,9 @@ from edge_spec.text.words import UNSPACED_CHARACTER
 # Nobody is asked to confirm a change, and short commands have close neighbours. So the log-odds
 # must pass a bar that falls with the logarithm of the sentence's sounds. Set on the coffee training
 # orders and on synthetic opposites, such as "lock" and "unlock".
-_BAR, _BAR_PER_LOG_SOUND, _LOWEST_BAR = 17.0, 4.0, 3.5
-_OTHER_ONSET = 3.0  # nats; a word's start is heard best, and a prefix there reverses its meaning
+_BAR, _BAR_PER_LOG_SOUND, _LOWEST_BAR = 22.5, 6.5, 1.5
+# In nats. A word's start is heard best. Another start on the same stem is often the opposite word.
+_OTHER_ONSET, _OTHER_PREFIX, _STEM_LETTERS = 3.0, 8.0, 4
 _SPELLING_BAR, _LONG_WORD = -3.0, 6  # if this many sounds are all the same, it is only a spelling
 _SURE = math.log(0.95)  # words that the model is this sure of are only ever respelled
 
@@ -98,7 +99,12 @@ def _holds(old: _Stretch, new: _Stretch, length: int, ear: Ear, strength: float)
         return fit.log_odds > _SPELLING_BAR
     is_sure = sum(old.source.log_probs[old.span]) > _SURE
     bar = max(_BAR - _BAR_PER_LOG_SOUND * math.log(max(length, 1)), _LOWEST_BAR)
-    return not is_sure and fit.log_odds > bar + _OTHER_ONSET * (said[:1] != heard[:1])
+    was, now = (ear.speech.alphabet.key(ear.decode(each.tokens)) for each in (old, new))
+    if was[:1] != now[:1] and was[-_STEM_LETTERS:] == now[-_STEM_LETTERS:]:
+        bar += _OTHER_PREFIX
+    elif said[:1] != heard[:1]:
+        bar += _OTHER_ONSET
+    return not is_sure and fit.log_odds > bar
 
 
 def _changes(free: Hypothesis, other: Hypothesis, ear: Ear) -> Iterator[tuple[_Stretch, _Stretch]]:

@@ -29,7 +29,7 @@ _BUCKET_LETTERS, _PER_BUCKET = 3, 12  # the cheapest futures that grow, of about
 _PER_FUTURE = 3  # texts that grow, each with another last token
 _MOST_BLANKS, _BLANK_CHILDREN = 3, 2  # tokens with no letter: in a row, and after one text
 # Once a text is finished, its rivals matter only if it could be accepted, and a better one only if
-# that could be worth a question.
+# that could be worth a question. Of doubtful texts, only the cheapest of each length grows.
 _DOUBTFUL, _HOPELESS = 20.0, 40.0  # nats
 _MOST_PASSES, _MOST_TEXTS = 60, 24
 
@@ -138,7 +138,7 @@ class _Beam:
         future = step.future, step.looping and path.letters
         if future not in self._futures:
             costs = self._grown[path.letters // _BUCKET_LETTERS]
-            if bisect(costs, path.cost) >= (_PER_BUCKET if path.cost < _HOPELESS else 1):
+            if bisect(costs, path.cost) >= (_PER_BUCKET if path.cost < _DOUBTFUL else 1):
                 self._crowded.append(path)
                 return
             insort(costs, path.cost)

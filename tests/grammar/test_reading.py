@@ -46,9 +46,10 @@ def test_a_key_is_text_and_a_number_that_is_meant_stays_one(tmp_path):
         ("lists: {a: {values: [b]}}\n\nlists: {}", "'lists' is repeated at line 3"),
         ("lists: &a {b: *a}", "over 2,000,000 values"),
         ("lists: {name: {values: [" + "a," * 2_000_001 + "]}}", "over 2,000,000 values"),
+        ("language: en.", "'en.' is not a code"),
         ("lists: " + "[" * 5000, "not valid YAML"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_faulty_file_names_its_cause(tmp_path, text, cause):
     with pytest.raises(EdgeSpecError, match=cause):

@@ -117,3 +117,16 @@ def test_several_corpora_make_one_map(tmp_path):
 def test_other_kinds_of_map_are_refused(given):
     with pytest.raises(EdgeSpecError, match="token_map must be"):
         Recognizer("tiny", given)
+
+
+@pytest.mark.parametrize(
+    ("heard", "proposed", "holds"),
+    [("decrease", "increase", False), ("unlock", "lock", False), ("inquiries", "increase", True)],
+)
+def test_another_prefix_needs_more_support_than_another_ending(heard, proposed, holds):
+    def text(word, log_prob):
+        tokens = tokenizer().encode(f" Now {word} the pressure in the second line.")
+        return Hypothesis(tokens, [0, log_prob, *[0] * (len(tokens) - 1)], True)
+
+    free, ear = text(heard, -0.5), Ear(tokenizer().decode, speech("en"))
+    assert (amended(free, text(proposed, -3), ear) is not free) == holds
