@@ -10,6 +10,8 @@ from edge_spec.grammar.network import Network
 from edge_spec.grammar.parsing import Meaning
 from edge_spec.grammar.tokens import Place, Spelling
 from edge_spec.search import verdict
+from edge_spec.search.amending import overruled
+from edge_spec.search.anchoring import Ear
 from edge_spec.search.constrained import Step
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.text.sounds import begins_like, difference, sounds
@@ -78,6 +80,8 @@ class GrammarGuide(AutomatonGuide):
         said = sounds(key, speech)
         different, uncovered = difference(said, sounds(self._key(heard), speech))
         fit = verdict.compare(found, free, different, uncovered, round(share * len(said)))
+        ear = Ear(self._spelling.tokenizer.decode, speech)
+        fit = fit._replace(overruled=overruled(free, found, ear)) if different else fit
 
         figures = speech.figures(text), speech.figures(heard)
         has_code = any(isinstance(piece.reader, Code) for piece in meaning.pieces)

@@ -16,7 +16,7 @@ from edge_spec.search.anchoring import Ear
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.speculative import greedy
 from edge_spec.search.tree import Tree
-from edge_spec.search.verdict import Fit
+from edge_spec.search.verdict import Fit, Overruled
 from edge_spec.text.sounds import difference
 from edge_spec.text.words import UNSPACED_CHARACTER
 
@@ -69,6 +69,16 @@ def amended(free: Hypothesis, proposed: Hypothesis, ear: Ear, strength: float = 
     return replace(free, tokens=tokens, log_probs=log_probs) if kept else free
 
 
+def overruled(free: Hypothesis, other: Hypothesis, ear: Ear) -> Overruled:
+    """What the other text does to the free words, where it replaces them with other sounds."""
+    sureness, prefix = 0.0, False
+    for old, new in _changes(free, other, ear):
+        if ear.sounds(old.tokens) != ear.sounds(new.tokens):
+            sureness = max(sureness, math.exp(sum(free.log_probs[old.span])))
+            prefix |= _is_other_prefix(old, new, ear)
+    return Overruled(sureness, prefix)
+
+
 def guarded(tree: Tree, best: Hypothesis, ear: Ear) -> Hypothesis:
     """For a search that took plausible drafts. They may choose case and punctuation freely."""
 
@@ -99,12 +109,16 @@ def _holds(old: _Stretch, new: _Stretch, length: int, ear: Ear, strength: float)
         return fit.log_odds > _SPELLING_BAR
     is_sure = sum(old.source.log_probs[old.span]) > _SURE
     bar = max(_BAR - _BAR_PER_LOG_SOUND * math.log(max(length, 1)), _LOWEST_BAR)
-    was, now = (ear.speech.alphabet.key(ear.decode(each.tokens)) for each in (old, new))
-    if was[:1] != now[:1] and was[-_STEM_LETTERS:] == now[-_STEM_LETTERS:]:
+    if _is_other_prefix(old, new, ear):
         bar += _OTHER_PREFIX
     elif said[:1] != heard[:1]:
         bar += _OTHER_ONSET
     return not is_sure and fit.log_odds > bar
+
+
+def _is_other_prefix(old: _Stretch, new: _Stretch, ear: Ear) -> bool:
+    was, now = (ear.speech.alphabet.key(ear.decode(each.tokens)) for each in (old, new))
+    return was[:1] != now[:1] and was[-_STEM_LETTERS:] == now[-_STEM_LETTERS:]
 
 
 def _changes(free: Hypothesis, other: Hypothesis, ear: Ear) -> Iterator[tuple[_Stretch, _Stretch]]:

@@ -19,26 +19,37 @@ _EVEN_ODDS, _PER_LOG_SOUND = 3.4, 2.0
 _SHORTEST = 3  # sounds; a shorter word is no easier to come close to
 _PER_DIFFERENT_SOUND, _PER_UNCOVERED_SOUND = 0.3, 0.7
 _MUMBLE = 3.0  # nats; where even the free text is unlikely, a small gap to it proves little
+# Nats. Where the model mishears it is seldom sure, and another prefix often means the opposite.
+_SURE_WORD, _OTHER_PREFIX = 3.0, 4.0
 _WORTH_ASKING = 0.1
 _LEAST_FIXED_SHARE = 0.15  # of a sentence's letters, outside its wildcards
 _MOST_ALTERNATIVES = 5
 _BEYOND_CAUTION = 2.0  # nats; a rival this far below what would matter is not looked for
 
 
+class Overruled(NamedTuple):
+    """Of the free words that a text replaces."""
+
+    sureness: float = 0.0  # the highest probability that the model gave any
+    prefix: bool = False  # one only gets another start, as "lock" does in "unlock"
+
+
 class Fit(NamedTuple):
-    """How a text compares with the free decode. All but `gap` and `cost` count sounds."""
+    """How a text compares with the free decode. The whole numbers count sounds."""
 
     gap: float
     cost: float  # see search/constrained.py; without penalties
     different: int
     uncovered: int  # that the free text has more
     length: int  # outside wildcards
+    overruled: Overruled = Overruled()
 
     @property
     def log_odds(self) -> float:
         """That the text was said, against the free one."""
         doubt = max(self.gap, self.cost - _MUMBLE, 0.0)
         doubt += _PER_DIFFERENT_SOUND * self.different + _PER_UNCOVERED_SOUND * self.uncovered
+        doubt += _SURE_WORD * self.overruled.sureness**2 + _OTHER_PREFIX * self.overruled.prefix
         return _EVEN_ODDS + _PER_LOG_SOUND * math.log(max(self.length, _SHORTEST)) - doubt
 
 

@@ -50,7 +50,7 @@ def test_clear_audio_beats_the_map(tmp_path, corpus):
 
 
 def test_fast_mode_has_the_same_guard_however_lenient_it_is(tmp_path):
-    corpus = "turn on the kitchen light\n" * 20
+    corpus = "turn on the garden lights\n" * 20
     assert guided(tmp_path, corpus, "kitchen", "fast", likelihood_threshold=0).text.startswith(
         "Turn on the kitchen lights"
     )
@@ -72,7 +72,7 @@ ORDER = " Can I get a large {} cappuccino with some brown sugar?"
     ("sentence", "heard", "proposed", "gap", "changes"),
     [
         (ORDER, "rose", "roast", 4, True),
-        (ORDER, "rose", "roast", 9, False),
+        (ORDER, "rose", "roast", 11, False),
         (ORDER, "60 nouns", "16 ounce", -1, True),
         (ORDER, "60 ounce", "16 ounce", 1, False),
         (ORDER, "hot", "", -1, False),
