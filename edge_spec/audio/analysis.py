@@ -10,14 +10,15 @@ from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.audio.vad import FRAME, at_usual_level
 
 _LEAD_IN = 8 * FRAME  # that the detector needs before a word
+_LOWEST_PEAK = 0.03  # -30 dBFS; Whisper takes much quieter speech for silence
 _GAP_IN_A_WORD = 5  # frames
 
 
 class Analysis:
     """Each answer is worked out when it is first asked for."""
 
-    def __init__(self, samples: np.ndarray, trim: bool = True) -> None:
-        self.loudness, self._trim = Loudness(samples), trim
+    def __init__(self, samples: np.ndarray, trim: bool = True, lift: bool = True) -> None:
+        self.loudness, self._trim, self._lift = Loudness(samples), trim, lift
 
     @cached_property
     def is_voiced(self) -> bool:
@@ -45,6 +46,8 @@ class Analysis:
     def trimmed(self) -> np.ndarray:
         """What is encoded."""
         samples = self.loudness.samples[slice(*self.bounds)]
+        if self._lift and 0 < (peak := np.ptp(samples) / 2 if len(samples) else 0) < _LOWEST_PEAK:
+            samples = (samples - samples.mean()) * np.float32(_LOWEST_PEAK / peak)
         return np.pad(samples, self._margins) if any(self._margins) else samples
 
     def seconds_at(self, time: float) -> float:

@@ -116,7 +116,8 @@ class Pipeline:
         return Recognition(transcript, heard.encoded, breaks_off)
 
     def analysis(self, samples: np.ndarray) -> Analysis:
-        return Analysis(samples, trim=self.options.engine in ("auto", "native"))
+        engine = self.options.engine
+        return Analysis(samples, trim=engine in ("auto", "native"), lift=engine != "reference")
 
     def check(self, request: Request) -> None:
         settings = request.settings

@@ -38,3 +38,8 @@ def test_a_doubtful_count_of_equal_sounds_is_heard_again_unfolded(text, log_prob
     assert (
         is_suspect(Hypothesis([1], [log_prob] * 2, True), text, Analysis(clip("timer"))) == suspect
     )
+
+
+def test_very_quiet_speech_is_no_likelier_to_be_taken_for_silence():
+    quiet, usual = (recognizer().transcribe(at_peak(clip("door"), level)) for level in (-55, -30))
+    assert quiet.segments[0].no_speech_prob < usual.segments[0].no_speech_prob + 0.03

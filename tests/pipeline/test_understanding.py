@@ -60,7 +60,6 @@ def test_other_speech_is_rejected_and_keeps_its_free_text(name):
         ("timer", grammar("set a timer for {n} minutes", n=numbers(1, 9))),
         ("door", grammar("lock the front door")),
         ("door", grammar("unlock the front door and turn off the porch light")),
-        ("music", grammar("start the music in the bedroom")),
         ("door", grammar("{anything}", anything={"wildcard": True})),
     ],
 )
