@@ -159,12 +159,11 @@ class Study:
         folder, threads = str(model_folder(self.args.model)), self.args.threads or 0
         whisper = WhisperModel(folder, "cpu", compute_type="int8", cpu_threads=threads)
         options = {"language": "en", "beam_size": 1, "temperature": 0, "without_timestamps": True}
-        for label, prompt in (("with the menu", _MENU), ("bare", None)):
-            right = []
-            for clip in clips(self.data, "coffee-dev"):
-                segments, _ = whisper.transcribe(clip.samples, initial_prompt=prompt, **options)
-                right.append(self.is_right("".join(part.text for part in segments), clip.slots))
-            print(f"faster-whisper, {label}: {sum(right)} of {len(right)}", flush=True)
+        right = []
+        for clip in clips(self.data, "coffee-dev"):
+            segments, _ = whisper.transcribe(clip.samples, initial_prompt=_MENU, **options)
+            right.append(self.is_right("".join(part.text for part in segments), clip.slots))
+        print(f"faster-whisper, with the menu as its prompt: {sum(right)} of {len(right)}")
 
 
 def _print_confidence(label: str, judged: list[tuple[Transcript, bool]]) -> None:
