@@ -32,9 +32,11 @@ def _in_a_room(samples: np.ndarray) -> np.ndarray:
 
 
 def _speech_end(samples: np.ndarray) -> float:
-    """In seconds: the last 10 ms within 30 dB of the loudest."""
+    """In seconds: the last 10 ms within 30 dB of the loudest, and 10 dB over any background."""
     powers = step_powers(samples)
-    return (np.flatnonzero(powers > powers.max() / 1000)[-1] + 1) * STEP / SAMPLE_RATE
+    has_background = len(samples) > SAMPLE_RATE  # shorter clips are cut to the word
+    least = max(powers.max() / 1000, 10 * np.percentile(powers, 10) * has_background)
+    return (np.flatnonzero(powers > least)[-1] + 1) * STEP / SAMPLE_RATE
 
 
 class Study:

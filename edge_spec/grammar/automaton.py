@@ -92,8 +92,11 @@ class State:
     @cached_property
     def can_go_on(self) -> bool:
         """Whether more than a skip word may follow."""
-        skips = self.automaton.skips
-        return any(t[0] is not skips for threads in self.moves.values() for t in threads)
+        return any(
+            reader is not self.automaton.skips and not reader.only_pads(cursor)
+            for threads in self.moves.values()
+            for reader, cursor, _, _ in threads
+        )
 
     def after(self, symbols: str, wildcards: bool = True) -> "State | None":
         """Without `wildcards`, these symbols must be listed words."""

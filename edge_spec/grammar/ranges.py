@@ -92,6 +92,11 @@ class Range(Reader):
         value = round(number * self._multiplier, 10)
         return [Entry([*words, str(number)][0], int(value) if value.is_integer() else value)]
 
+    def only_pads(self, cursor: Cursor) -> bool:
+        """As in "3.0", where there are no fractions, and no thousands to follow a point."""
+        has_more = self._tenths or max(-self._numbers[0], self._numbers[-1]) >= 1000
+        return cursor.stage == _DIGITS and "." in cursor.prefix and not has_more
+
     def example(self, choice: float) -> str:
         return str(self._numbers[int(choice * len(self._numbers))])
 

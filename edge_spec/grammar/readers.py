@@ -33,6 +33,10 @@ class Reader:
         """What has been read, if it may end here."""
         raise NotImplementedError
 
+    def only_pads(self, cursor: Cursor) -> bool:
+        """Whether all that it can read from here on is another way to write what it had."""
+        return False
+
     def endings(self, cursor: Cursor, most: int) -> Sequence[str]:
         """The ways to finish, as they are written, if there are at most `most`."""
         return ()

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from grammar_tools import example, grammar
+from grammar_tools import example, grammar, numbers
 from live_support import EXAMPLES, audio, tiny
 
 from edge_spec import Listener
@@ -39,6 +39,18 @@ def finals(samples, grammar, size=320, **settings):
 def test_the_wait_follows_the_words(grammar, settings, least, most):
     ((heard, at),) = finals(audio("kitchen", 2), grammar, **settings)
     assert least <= at - heard.end <= most
+
+
+@pytest.mark.parametrize(
+    ("limits", "can_go_on"),
+    [(numbers(1, 12), False), (numbers(1, 120), True), (numbers(1, 12, fractions="halves"), True)],
+)
+def test_a_last_number_is_whole_unless_another_begins_with_it(limits, can_go_on):
+    ending = grammar("set a timer for {n}", n=limits)
+    whole = tiny().transcribe(audio("timer"), word_timestamps=True)
+    samples = audio("timer")[: int(16000 * whole.segments[-1].words[-2].end)]
+    result = tiny().transcribe(samples, grammar=ending)
+    assert (result.intent.slots, result.can_go_on) == ({"n": 10}, can_go_on)
 
 
 def test_a_pause_to_think_stays_inside_the_command_however_the_audio_arrives():
