@@ -1,5 +1,6 @@
 """Samples of any rate, width and channel count, as float32 mono at Whisper's rate."""
 
+import math
 from numbers import Real
 from typing import Any
 
@@ -90,7 +91,7 @@ def _mono(samples: np.ndarray) -> np.ndarray:
 
 
 def _check_range(peak: float) -> None:
-    if not np.isfinite(peak):
+    if not math.isfinite(peak):
         raise EdgeSpecError(
             "The audio has NaN or infinite samples. Check the step that produced it."
         )

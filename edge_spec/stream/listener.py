@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 Block = bytes | bytearray | memoryview | np.ndarray
 
-_IDLE_BATCH = TAIL * FRAME  # between commands the detector runs this seldom, which saves CPU
+# Between commands the detector waits for this many bytes, which saves CPU. A word is longer.
+_IDLE_BATCH = 6 * FRAME * np.float32().itemsize
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Listener:
         # Callers also give wrappers of their own, which may know nothing of grammars.
         self._own_grammar = getattr(recognizer, "grammar", None)
         self._pause_ms, self.grammar = pause_ms, self._own_grammar
-        self._unread = np.zeros(0, np.float32)  # what the stream has not yet been given
+        self._unread = bytearray()  # float32 samples that the stream has not yet been given
         self.level = 0.0  # the latest audio's RMS, where full scale is 1
 
     @property
@@ -117,10 +118,10 @@ class Listener:
         yield from self._advance(arrived)
 
     def _take(self, samples: np.ndarray) -> None:
-        self._unread = np.concatenate([self._unread, samples])
+        self._unread += samples.tobytes()
 
     def _advance(self, arrived: float) -> Iterator[Heard]:
-        samples, self._unread = self._unread, self._unread[:0]
+        samples, self._unread = np.frombuffer(self._unread, np.float32), bytearray()
         if len(samples):
             self.level = float(samples.std())
             self._stream.feed(samples)
