@@ -13,6 +13,7 @@ from hassil.parser import ParseError
 from hassil.util import is_template, merge_dict
 
 from edge_spec.errors import EdgeSpecError
+from edge_spec.template_keys import DOCUMENT, misspelt
 from edge_spec.text.languages import closest, family, normal_tag
 from edge_spec.yaml_files import check_size, read_yaml
 
@@ -21,7 +22,6 @@ HOME_ASSISTANT = "home-assistant"
 HOME_LISTS = ("name", "area", "floor")
 SUFFIXES = (".yaml", ".yml")
 MAX_TEMPLATE_CHARACTERS = 10_000
-_KEYS = ("intents", "lists", "expansion_rules", "skip_words", "settings")
 _LAYOUT_FOLDERS = ("sentences", "custom_sentences", "lists", "rules")
 # For `name_domains: default`, where no intents.yaml says what that is.
 _DEFAULT_DOMAINS = ["light", "switch", "fan", "media_player", "input_boolean", "climate"]
@@ -44,7 +44,7 @@ def load_document(
     """The templates, rules and lists of one language, merged in order, as hassil takes them.
 
     Its language is "" if nothing names one, and its languages are all that the sources name.
-    `skip_foreign` allows that no source is in `language`.
+    Its warnings name misspelt keys. `skip_foreign` allows that no source is in `language`.
     """
     read = [
         None if each == HOME_ASSISTANT else _parts(each, language, encoding) for each in sources
@@ -62,7 +62,7 @@ def load_document(
     wanted = language or min(tags, key=lambda tag: (len(tag), tag), default="")
     # Each source gives one regional variant: de-CH has other words than de, not more of them.
     best = closest(wanted, tags)
-    merged: dict[str, Any] = {"language": wanted, "languages": found, "intents": {}}
+    merged: dict[str, Any] = {"language": wanted, "languages": found, "intents": {}, "warnings": []}
     for parts in read:
         if parts is None:
             merged["language"] = wanted or "en"
@@ -72,12 +72,17 @@ def load_document(
         if chosen and "-" in normal_tag(chosen) and normal_tag(chosen) != normal_tag(best):
             chosen = None
         for file, tag, document in parts:
+            if tag not in (None, chosen):
+                continue
+            hints = misspelt(document)
+            merged["warnings"] += [f"{file}: {hint}" for hint in hints]
             try:
-                merge_dict(merged, _checked(file, document) if tag in (None, chosen) else {})
+                merge_dict(merged, _checked(file, document))
             except _MALFORMED as error:
                 cause = f"{error} is missing" if isinstance(error, KeyError) else error
+                remedy = " ".join(hints[:3]) or "Correct it."
                 raise EdgeSpecError(
-                    f"{file} is not laid out as hassil expects ({cause}). Correct it."
+                    f"{file} is not laid out as hassil expects ({cause}). {remedy}"
                 ) from error
     return merged
 
@@ -123,7 +128,7 @@ def _home_assistant(language: str, optional: bool) -> dict[str, Any]:
         block["built_in"] = True
         if domains := block.get("requires_context", {}).get("domain"):
             block["name_domains"] = domains
-    return {key: document[key] for key in _KEYS if document.get(key)}
+    return {key: document[key] for key in DOCUMENT if document.get(key)}
 
 
 def _parts(source: Source, language: str | None, encoding: str) -> list[_Part]:
@@ -177,7 +182,7 @@ def _resolve_domains(file: Path, document: Mapping[str, Any], schema: Any) -> No
 
 def _check_document(file: Path, document: object) -> None:
     if not isinstance(document, Mapping) or (
-        document and not document.keys() & {*_KEYS, "data", "language"}
+        document and not document.keys() & {*DOCUMENT, "data", "language"}
     ):
         raise EdgeSpecError(
             f"{file} holds no templates. It needs 'intents:', 'lists:' or 'expansion_rules:'."
@@ -206,7 +211,7 @@ def _blocks(document: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def _checked(file: Path, document: Mapping[str, Any]) -> dict[str, Any]:
     """The document as an `intents:` file. It is parsed now, while a fault can name its file."""
-    result = {key: document[key] for key in _KEYS if document.get(key)}
+    result = {key: document[key] for key in DOCUMENT if document.get(key)}
     if "data" in document:  # sentences/LANGUAGE/INTENT/*.yaml
         result["intents"] = {file.absolute().parent.name: {"data": document["data"]}}
     for scope in (result, *_blocks(result)):
@@ -216,6 +221,8 @@ def _checked(file: Path, document: Mapping[str, Any]) -> dict[str, Any]:
         if not isinstance(scope.get("skip_words", []), list):
             raise TypeError("'skip_words' must be a list")
         for name, body in scope.get("lists", {}).items():
+            if "range" in body and not {"from", "to"} <= set(body["range"]):
+                raise TypeError(f"the range of '{name}' needs 'from' and 'to'")
             if "values" in body:
                 if not isinstance(body["values"] or [], list | tuple):
                     raise TypeError(f"the values of '{name}' must be a list, such as [Bed Light]")

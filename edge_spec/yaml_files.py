@@ -61,7 +61,8 @@ def read_yaml(file: Path, encoding: str) -> Any:
         raise EdgeSpecError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:
         raise EdgeSpecError(
-            f"{file} is not {encoding} text. Save it as UTF-8, or build with --encoding."
+            f"{file} is not {encoding} text. Give YAML that is saved as UTF-8. "
+            "Only `tokenmap` takes another --encoding."
         ) from error
     except (yaml.YAMLError, RecursionError, ValueError, LookupError, AttributeError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.metadata import version
 
 from edge_spec.cli.reporting import run_command
 from edge_spec.cli.wyoming_flags import from_environment
@@ -24,6 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         "edge-spec", description="Whisper for voice commands on a CPU."
     )
+    parser.add_argument("--version", action="version", version=version("edge-spec"))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in _COMMANDS.items():
         module = import_module(f"edge_spec.cli.{name}")

@@ -128,7 +128,7 @@ def _check(args: argparse.Namespace) -> None:
     if missing:
         raise EdgeSpecError(
             f"The servers need {', '.join(missing)}. "
-            'In the edge-spec folder, run: pip install ".[serve]"'
+            'Install edge-spec with its serve extra. In a clone: pip install ".[serve]"'
         )
     for flag, (kind, _, _) in _LIMITS.items():
         value = getattr(args, flag[2:].replace("-", "_"))

@@ -82,7 +82,10 @@ def _batched(recognizer: "Recognizer", args: argparse.Namespace) -> Iterator[Tra
 def _check_outputs(args: argparse.Namespace) -> None:
     SubtitleOptions(**values_of(args, SubtitleOptions))
     if args.format in _SUBTITLES and (args.intents or args.grammar):
-        raise EdgeSpecError("Subtitles have no place for an intent. Use --format txt or json.")
+        raise EdgeSpecError(
+            "Subtitles have no place for an intent. "
+            "Leave out --grammar and --intents, or use --format txt or json."
+        )
     if args.output_dir is None:
         if args.format in _SUBTITLES and len(args.audio) > 1:
             raise EdgeSpecError("Each recording needs its own subtitle file. Add --output-dir.")

@@ -26,6 +26,7 @@ class Grammar:
     def _load(self, document: Mapping[str, Any]) -> None:
         self._network = network = Network(document)
         self._warnings = [
+            *document["warnings"],
             *(f"The templates use {name}, which they do not define." for name in network.undefined),
             *checks.unreachable(network.every_sentence),
             *checks.homonyms(network.lists),

@@ -146,6 +146,8 @@ class Service:
         language = options["language"] or transcribe(learn=False).language or "en"
         translates = options.get("task", self.policy.task) == "translate"
         grammar = self.grammars.get("en" if translates else language)
+        if grammar is None:
+            _log.info("No verdict: the grammar has no sentence in %.20r.", language)
         return transcribe(language=language, grammar=grammar)
 
     async def _work(self, function: Callable[[], T]) -> T:

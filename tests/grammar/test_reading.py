@@ -48,12 +48,29 @@ def test_a_key_is_text_and_a_number_that_is_meant_stays_one(tmp_path):
         ("lists: {name: {values: [" + "a," * 2_000_001 + "]}}", "over 2,000,000 values"),
         ("language: en.", "'en.' is not a code"),
         ("lists: " + "[" * 5000, "not valid YAML"),
+        ("lists: {name: {range: {min: 1, max: 9}}}", "range of 'name' needs 'from' and 'to'"),
+        ("intents: {B: {data: [{sentence: [go]}]}}", "Did you mean 'sentences'"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_faulty_file_names_its_cause(tmp_path, text, cause):
     with pytest.raises(EdgeSpecError, match=cause):
         from_yaml(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("skip_word: [please]", "skip_words"),
+        ("intents: {B: {data: [{sentences: [go], exclude_context: {a: b}}]}}", "excludes_context"),
+        ("intents: {B: {data: [{sentences: [go], slot: {a: b}}]}}", "slots"),
+        ("  n: {range: {from: 0, to: 9, steps: 3}}", "step"),
+        ("intents: {B: {data: [{sentences: [go], response: done, example: go}]}}", None),
+    ],
+)
+def test_a_misspelt_key_is_named(tmp_path, text, meant):
+    warnings = from_yaml(tmp_path, f"lists:\n  name: {{values: [a]}}\n{text}").warnings
+    assert [each.split("'")[-2] for each in warnings] == [meant] * bool(meant)
 
 
 DOUBLING = {f"r{n}": f"<r{n + 1}> <r{n + 1}>" for n in range(20)} | {"r20": "[a]"}
