@@ -27,6 +27,7 @@ _BAR, _BAR_PER_LOG_SOUND, _LOWEST_BAR = 22.5, 6.5, 1.5
 # In nats. A word's start is heard best. Another start on the same stem is often the opposite word.
 _OTHER_ONSET, _OTHER_PREFIX, _STEM_LETTERS = 3.0, 8.0, 4
 _SPELLING_BAR, _LONG_WORD = -3.0, 6  # if this many sounds are all the same, it is only a spelling
+_SYLLABLE = 2  # sounds; fewer words with this many fewer are no other way to divide the same ones
 _SURE = math.log(0.95)  # words that the model is this sure of are only ever respelled
 
 
@@ -57,7 +58,9 @@ class _Stretch(NamedTuple):
 def amended(free: Hypothesis, proposed: Hypothesis, ear: Ear, strength: float = 1.0) -> Hypothesis:
     """`free` itself if no change holds."""
     length, kept = len(ear.sounds(proposed.tokens)), []
-    for old, new in _changes(free, proposed, ear):
+    for old, new in _differences(free, proposed, ear):
+        if not (old.tokens and new.tokens):
+            continue
         if _holds(old, new, length, ear, strength):
             kept.append((old, new))
         elif len(old.starts) == len(new.starts) > 2:
@@ -70,13 +73,18 @@ def amended(free: Hypothesis, proposed: Hypothesis, ear: Ear, strength: float = 
 
 
 def overruled(free: Hypothesis, other: Hypothesis, ear: Ear) -> Overruled:
-    """What the other text does to the free words, where it replaces them with other sounds."""
-    sureness, prefix = 0.0, False
-    for old, new in _changes(free, other, ear):
-        if ear.sounds(old.tokens) != ear.sounds(new.tokens):
+    """What the other text does to the free words, where it has other sounds for them or none."""
+    sureness, prefix, dropped = 0.0, False, 0.0
+    for old, new in _differences(free, other, ear):
+        heard, said = ear.sounds(old.tokens), ear.sounds(new.tokens)
+        if heard and said and heard != said:
             sureness = max(sureness, math.exp(sum(free.log_probs[old.span])))
             prefix |= _is_other_prefix(old, new, ear)
-    return Overruled(sureness, prefix)
+        if heard and not said:
+            dropped = 1.0
+        elif len(new.starts) < len(old.starts) and len(heard) - len(said) >= _SYLLABLE:
+            dropped = max(dropped, 0.5)
+    return Overruled(sureness, prefix, dropped)
 
 
 def guarded(tree: Tree, best: Hypothesis, ear: Ear) -> Hypothesis:
@@ -121,8 +129,10 @@ def _is_other_prefix(old: _Stretch, new: _Stretch, ear: Ear) -> bool:
     return was[:1] != now[:1] and was[-_STEM_LETTERS:] == now[-_STEM_LETTERS:]
 
 
-def _changes(free: Hypothesis, other: Hypothesis, ear: Ear) -> Iterator[tuple[_Stretch, _Stretch]]:
-    """Where one has other words in place of the other's."""
+def _differences(
+    free: Hypothesis, other: Hypothesis, ear: Ear
+) -> Iterator[tuple[_Stretch, _Stretch]]:
+    """Where one has other words than the other. Either stretch may be empty."""
     (old, old_keys), (new, new_keys) = _words(free, ear), _words(other, ear)
     changes = [
         (old[a : b + 1], new[c : d + 1])
@@ -131,8 +141,7 @@ def _changes(free: Hypothesis, other: Hypothesis, ear: Ear) -> Iterator[tuple[_S
     ]
     ends = [len(free.log_probs)], [len(other.log_probs)]
     for (heard, said), following in pairwise([*changes, ends]):
-        if len(heard) > 1 and len(said) > 1:
-            yield _Stretch(free, heard, following[0][0]), _Stretch(other, said, following[1][0])
+        yield _Stretch(free, heard, following[0][0]), _Stretch(other, said, following[1][0])
 
 
 def _words(hypothesis: Hypothesis, ear: Ear) -> tuple[list[int], list[str]]:

@@ -21,6 +21,7 @@ _PER_DIFFERENT_SOUND, _PER_UNCOVERED_SOUND = 0.3, 0.7
 _MUMBLE = 3.0  # nats; where even the free text is unlikely, a small gap to it proves little
 # Nats. Where the model mishears it is seldom sure, and another prefix often means the opposite.
 _SURE_WORD, _OTHER_PREFIX = 3.0, 4.0
+_DROPPED_WORD = 3.5  # nats, however unsure the word: something was said, and it may be "not"
 _WORTH_ASKING = 0.1
 _LEAST_FIXED_SHARE = 0.15  # of a sentence's letters, outside its wildcards
 _MOST_ALTERNATIVES = 5
@@ -28,10 +29,11 @@ _BEYOND_CAUTION = 2.0  # nats; a rival this far below what would matter is not l
 
 
 class Overruled(NamedTuple):
-    """Of the free words that a text replaces."""
+    """Of the free words that a text replaces or leaves out."""
 
     sureness: float = 0.0  # the highest probability that the model gave any
     prefix: bool = False  # one only gets another start, as "lock" does in "unlock"
+    dropped: float = 0.0  # 1 if nothing stands for one, and a half if fewer, shorter words do
 
 
 class Fit(NamedTuple):
@@ -50,6 +52,7 @@ class Fit(NamedTuple):
         doubt = max(self.gap, self.cost - _MUMBLE, 0.0)
         doubt += _PER_DIFFERENT_SOUND * self.different + _PER_UNCOVERED_SOUND * self.uncovered
         doubt += _SURE_WORD * self.overruled.sureness**2 + _OTHER_PREFIX * self.overruled.prefix
+        doubt += _DROPPED_WORD * self.overruled.dropped
         return _EVEN_ODDS + _PER_LOG_SOUND * math.log(max(self.length, _SHORTEST)) - doubt
 
 
