@@ -81,7 +81,8 @@ def overruled(free: Hypothesis, other: Hypothesis, ear: Ear) -> Overruled:
             sureness = max(sureness, math.exp(sum(free.log_probs[old.span])))
             prefix |= _is_other_prefix(old, new, ear)
         if heard and not said:
-            dropped = 1.0
+            is_repeated = ear.key(old.tokens) * 2 in ear.key(free.tokens)  # as people hesitate
+            dropped = max(dropped, not is_repeated)
         elif len(new.starts) < len(old.starts) and len(heard) - len(said) >= _SYLLABLE:
             dropped = max(dropped, 0.5)
     return Overruled(sureness, prefix, dropped)
@@ -89,10 +90,7 @@ def overruled(free: Hypothesis, other: Hypothesis, ear: Ear) -> Overruled:
 
 def guarded(tree: Tree, best: Hypothesis, ear: Ear) -> Hypothesis:
     """For a search that took plausible drafts. They may choose case and punctuation freely."""
-
-    def key(tokens: Sequence[int]) -> str:
-        return ear.speech.alphabet.key(ear.decode(tokens))
-
+    key = ear.key
     nodes = tree.attach(tree.root, Draft.chain(best.tokens))
     taken = [*best.tokens, tree.options.end][: len(best.log_probs)]
     own = [tree.candidates(node).best()[0] for node in nodes[: len(taken)]]
@@ -125,7 +123,7 @@ def _holds(old: _Stretch, new: _Stretch, length: int, ear: Ear, strength: float)
 
 
 def _is_other_prefix(old: _Stretch, new: _Stretch, ear: Ear) -> bool:
-    was, now = (ear.speech.alphabet.key(ear.decode(each.tokens)) for each in (old, new))
+    was, now = (ear.key(each.tokens) for each in (old, new))
     return was[:1] != now[:1] and was[-_STEM_LETTERS:] == now[-_STEM_LETTERS:]
 
 

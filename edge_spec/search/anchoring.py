@@ -27,8 +27,11 @@ class Ear(NamedTuple):
     decode: Callable[[Sequence[int]], str]
     speech: Speech
 
+    def key(self, tokens: Sequence[int]) -> str:
+        return self.speech.alphabet.key(self.decode(tokens))
+
     def sounds(self, tokens: Sequence[int]) -> str:
-        return sounds(self.speech.alphabet.key(self.decode(tokens)), self.speech)
+        return sounds(self.key(tokens), self.speech)
 
 
 def search_both(

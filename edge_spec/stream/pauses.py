@@ -8,10 +8,14 @@ from edge_spec.audio.vad import FRAME
 from edge_spec.options import USUAL_PAUSE_MS
 from edge_spec.results import Transcript
 from edge_spec.search.verdict import ACCEPT
+from edge_spec.text.sounds import sounds
+from edge_spec.text.spoken import speech
 
 FRAME_SECONDS = FRAME / SAMPLE_RATE
 QUICK = 3  # frames; the detector dips for less than this inside a word such as "fourteen"
 _THINKING_MS = 1250
+_BEYOND_DOUBT = 0.995
+_ENDING = 3  # sounds
 
 
 class Pauses(NamedTuple):
@@ -32,6 +36,17 @@ class Pauses(NamedTuple):
         return self.thinking > self.usual
 
     def after(self, heard: Transcript) -> int:
-        if heard.verdict == ACCEPT:
-            return self.usual if heard.can_go_on else QUICK
-        return self.thinking if heard.can_go_on else self.usual
+        if not heard.can_go_on:
+            return QUICK if heard.verdict == ACCEPT else self.usual
+        is_whole = heard.verdict == ACCEPT and not _may_be_broken_off(heard)
+        return self.usual if is_whole else self.thinking
+
+
+def _may_be_broken_off(accepted: Transcript) -> bool:
+    """Half a word can pass for another whole one: "a l-" for "a latte", before "arge"."""
+    if accepted.alternatives[0].probability > _BEYOND_DOUBT:
+        return False
+    spoken = speech(accepted.language or "en")
+    texts = accepted.text, accepted.free_text
+    said, heard = (sounds(spoken.alphabet.key(text), spoken)[-_ENDING:] for text in texts)
+    return said != heard

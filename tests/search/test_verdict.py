@@ -26,6 +26,7 @@ def loss(free, sentence):
         ("Turn off the fan later.", "turn off the fan", 3.5),
         ("Lights not in the hall.", "lights on the hall", 1.75),
         ("Unlock the door.", "lock the door", 4.0),
+        ("A large large coffee.", "a large coffee", 0),
         ("Turn off fan.", "turn off the fan", 0),
         ("A cap a chino.", "a cappuccino", 0),
         ("A dark rose coffee.", "a dark roast coffee", 0),

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from grammar_tools import example, grammar, numbers
 from live_support import EXAMPLES, audio, tiny
 
 from edge_spec import Listener
+from edge_spec.stream.pauses import Pauses
 
 WHOLE = grammar("turn on the kitchen lights")
 MAY_GO_ON = grammar("turn on the kitchen lights [and set a timer for ten minutes]")
@@ -51,6 +53,22 @@ def test_a_last_number_is_whole_unless_another_begins_with_it(limits, can_go_on)
     samples = audio("timer")[: int(16000 * whole.segments[-1].words[-2].end)]
     result = tiny().transcribe(samples, grammar=ending)
     assert (result.intent.slots, result.can_go_on) == ({"n": 10}, can_go_on)
+
+
+@pytest.mark.parametrize(
+    ("free_text", "probability", "wait"),
+    [
+        ("Turn on the kitchen la-", 0.95, "thinking"),
+        ("Turn on the kitchen la-", 0.999, "usual"),
+        ("Turn on the kitten lights.", 0.95, "usual"),
+    ],
+)
+def test_a_doubtful_last_word_may_be_half_of_another(free_text, probability, wait):
+    heard = tiny().transcribe(audio("kitchen"), grammar=MAY_GO_ON)
+    first = replace(heard.alternatives[0], probability=probability)
+    pauses = Pauses.of(None, by_meaning=True)
+    changed = replace(heard, free_text=free_text, alternatives=[first])
+    assert pauses.after(changed) == getattr(pauses, wait)
 
 
 def test_a_pause_to_think_stays_inside_the_command_however_the_audio_arrives():
