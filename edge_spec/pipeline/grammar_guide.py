@@ -75,10 +75,10 @@ class GrammarGuide(AutomatonGuide):
             self._text(found.tokens),
             self._text(free.tokens),
         )
-        key = self._key(text)
+        key, heard_key = self._key(text), self._key(heard)
         share = 1 - len(self._key(" ".join(p.written for p in meaning.wildcards))) / len(key)
-        said = sounds(key, speech)
-        different, uncovered = difference(said, sounds(self._key(heard), speech))
+        said, heard_sounds = sounds(key, speech), sounds(heard_key, speech)
+        different, uncovered = difference(said, heard_sounds)
         fit = verdict.compare(found, free, different, uncovered, round(share * len(said)))
         ear = Ear(self._spelling.tokenizer.decode, speech)
         fit = fit._replace(overruled=overruled(free, found, ear)) if different else fit
@@ -86,9 +86,9 @@ class GrammarGuide(AutomatonGuide):
         figures = speech.figures(text), speech.figures(heard)
         has_code = any(isinstance(piece.reader, Code) for piece in meaning.pieces)
         numeric = all(any(map(str.isdigit, each)) for each in figures)
-        other = key != self._key(heard) and figures[0] != figures[1] and (has_code or numeric)
+        other = key != heard_key and figures[0] != figures[1] and (has_code or numeric)
         can_go_on = self._can_go_on(text)
-        near = (can_go_on or uncovered < 0) and begins_like(said, sounds(self._key(heard), speech))
+        near = (can_go_on or uncovered < 0) and begins_like(said, heard_sounds)
         unfinished = near or self._can_go_on(heard, wildcards=False)
         return verdict.Best(fit, share, other, can_go_on, unfinished)
 

@@ -150,4 +150,4 @@ def _words(hypothesis: Hypothesis, ear: Ear) -> tuple[list[int], list[str]]:
         if key(word) and (piece[:1].isspace() or UNSPACED_CHARACTER.match(word[-1])):
             starts.append(index)
     starts.append(len(tokens))
-    return starts, [key(ear.decode(tokens[a:b])) for a, b in pairwise(starts)]
+    return starts, [ear.key(tokens[a:b]) for a, b in pairwise(starts)]

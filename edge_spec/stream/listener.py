@@ -14,7 +14,7 @@ from edge_spec.options import ListenOptions
 from edge_spec.recognizer import Recognizer
 from edge_spec.results import Transcript
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
-from edge_spec.stream.machine import Attempt, Final, Stream
+from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Final, Stream
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Block = bytes | bytearray | memoryview | np.ndarray
 
 # Between commands the detector waits for this many bytes, which saves CPU. A word is longer.
-_IDLE_BATCH = 6 * FRAME * np.float32().itemsize
+_IDLE_BATCH = 6 * FRAME * SAMPLE_BYTES
 
 
 @dataclass(frozen=True)

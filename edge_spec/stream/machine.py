@@ -19,7 +19,7 @@ from edge_spec.stream.pauses import FRAME_SECONDS, QUICK, Pauses
 
 _PARTIAL_SECONDS = 0.5
 _PARTIAL_SHARE = 1 / 3  # of the time, at most, so that a slow model still keeps up
-_SAMPLE_BYTES = 4
+SAMPLE_BYTES = 4
 # Frames of speech. A short command is recognised within the quick pause, so that starts at its
 # first frame. Speech that has gone on for long is not recognised at every dip.
 _SHORT_COMMAND, _LONG_COMMAND = 48, 300
@@ -60,7 +60,7 @@ class Stream:
     def feed(self, samples: np.ndarray) -> None:
         if not self._ended:
             unneeded = self.endpointer.needed_from * FRAME - self._first
-            del self._audio[: unneeded * _SAMPLE_BYTES]
+            del self._audio[: unneeded * SAMPLE_BYTES]
             self._first += unneeded
         rated = self.received - self.received % FRAME
         self._audio += samples.tobytes()
@@ -146,5 +146,5 @@ class Stream:
         return Attempt(span, span.end * FRAME, speaking=False)
 
     def _slice(self, start: int, end: int) -> np.ndarray:
-        first, last = ((at - self._first) * _SAMPLE_BYTES for at in (start, end))
+        first, last = ((at - self._first) * SAMPLE_BYTES for at in (start, end))
         return np.frombuffer(self._audio[first:last], np.float32)

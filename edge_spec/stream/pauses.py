@@ -8,8 +8,6 @@ from edge_spec.audio.vad import FRAME
 from edge_spec.options import USUAL_PAUSE_MS
 from edge_spec.results import Transcript
 from edge_spec.search.verdict import ACCEPT
-from edge_spec.text.sounds import sounds
-from edge_spec.text.spoken import speech
 
 FRAME_SECONDS = FRAME / SAMPLE_RATE
 QUICK = 3  # frames; the detector dips for less than this inside a word such as "fourteen"
@@ -44,6 +42,9 @@ class Pauses(NamedTuple):
 
 def _may_be_broken_off(accepted: Transcript) -> bool:
     """Half a word can pass for another whole one: "a l-" for "a latte", before "arge"."""
+    from edge_spec.text.sounds import sounds  # a listener without a grammar never needs these
+    from edge_spec.text.spoken import speech
+
     if accepted.alternatives[0].probability > _BEYOND_DOUBT:
         return False
     spoken = speech(accepted.language or "en")
