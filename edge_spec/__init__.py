@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from edge_spec.compat.batched import BatchedInferencePipeline
     from edge_spec.compat.whisper_model import WhisperModel
     from edge_spec.grammar.grammar import Grammar
-    from edge_spec.intents import IntentMatcher
     from edge_spec.recognizer import Recognizer
     from edge_spec.stream.listener import Heard, Listener
     from edge_spec.stream.microphone import Microphone
@@ -22,7 +21,6 @@ __all__ = [
     "Grammar",
     "Heard",
     "Intent",
-    "IntentMatcher",
     "Listener",
     "Microphone",
     "Recognizer",
@@ -38,7 +36,6 @@ _MODULE_OF = {
     "BatchedInferencePipeline": "edge_spec.compat.batched",
     "Grammar": "edge_spec.grammar.grammar",
     "Heard": "edge_spec.stream.listener",
-    "IntentMatcher": "edge_spec.intents",
     "Listener": "edge_spec.stream.listener",
     "Microphone": "edge_spec.stream.microphone",
     "Recognizer": "edge_spec.recognizer",

@@ -6,9 +6,9 @@ from itertools import pairwise
 import pytest
 
 from edge_spec import Segment, Word
-from edge_spec.cues import cues
 from edge_spec.options import SubtitleOptions
-from edge_spec.subtitles import srt, vtt
+from edge_spec.subtitles.cues import cues
+from edge_spec.subtitles.formats import srt, vtt
 
 SCRIPTS = [
     [" a", " lamp", " kitchen,", " stop.", "-ounce", " extraordinarily", " " + "x" * 60],

@@ -147,7 +147,7 @@ def _templates(
 ) -> tuple[dict[str, Any], dict[str, list[str]]]:
     if not files:
         return {}, {}
-    from edge_spec.templates import load_document, name_lists
+    from edge_spec.grammar.sources import load_document, name_lists
 
     document = load_document(files, language, encoding)
     return document, name_lists(document)

@@ -9,7 +9,7 @@ from hassil import expression as parts
 from hassil.intents import RangeFractionType, RangeSlotList, SlotList, TextSlotList
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.templates import HOME_LISTS, for_hassil
+from edge_spec.grammar.sources import HOME_LISTS, for_hassil
 from tokenmap_builder.corpus import MAX_SENTENCE_CHARACTERS, Row, clean
 from tokenmap_builder.units import WILDCARD
 

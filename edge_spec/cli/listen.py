@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from edge_spec.cli.intents import add_intents_option, intent_matcher, text_line
+from edge_spec.cli.lines import text_line
 from edge_spec.cli.options import add_options, add_recognizer_options, recognizer_settings
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import ListenOptions
@@ -37,7 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--channels", type=int, help="of --stdin (default: 1)")
     add("--json", action="store_true", help="one JSON object for each command")
     add("--partials", action="store_true", help="with --json, print partial results too")
-    add_intents_option(parser)
     add_options(parser, ListenOptions, "listening")
     add_recognizer_options(parser)
 
@@ -66,7 +65,6 @@ def _listen(args: argparse.Namespace) -> None:
     from edge_spec.stream.listener import Listener, warm_up
 
     name, blocks, rate, channels = _source(args)
-    intents = intent_matcher(args)
     terminal = sys.stdout.isatty()
     showing = terminal and sys.stderr.isatty()
     clear = _CLEAR_LINE if showing else ""
@@ -76,7 +74,6 @@ def _listen(args: argparse.Namespace) -> None:
             recognizer,
             rate,
             channels,
-            intents=intents,
             pause_ms=args.pause_ms,
             partials=showing or args.partials,
             early=not args.learn,  # an early result may be half a command, which is not to learn
@@ -157,7 +154,7 @@ def _line(heard: "Heard", args: argparse.Namespace, terminal: bool) -> str:
     if args.json:
         fields = asdict(heard)
         return json.dumps({**fields.pop("transcript"), **fields})
-    line = text_line(heard.transcript, bool(args.intents))
+    line = text_line(heard.transcript)
     return f"{line}  ({heard.latency_ms:.0f} ms)" if terminal else line
 
 

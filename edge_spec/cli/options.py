@@ -24,8 +24,6 @@ def add_options(parser: argparse.ArgumentParser, settings: Any, title: str) -> N
 def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
     add_options(parser, Options, "recognition")
     add_options(parser, DecodeOptions, "decoding")
-    # An abbreviation of --language that --languages would otherwise make ambiguous.
-    parser.add_argument("--lang", dest="language", help=argparse.SUPPRESS)
 
 
 def recognizer_settings(args: argparse.Namespace) -> dict[str, Any]:

@@ -103,9 +103,9 @@ def run(args: argparse.Namespace) -> int:
 def _grammars(
     args: argparse.Namespace, language: str | None
 ) -> "tuple[Grammars | None, HomeAssistant | None]":
+    from edge_spec.grammar.sources import HOME_ASSISTANT
     from edge_spec.serve.grammars import Grammars
     from edge_spec.serve.home_assistant import HomeAssistant
-    from edge_spec.templates import HOME_ASSISTANT
 
     token = (args.hass_token or os.environ.get("EDGE_SPEC_HASS_TOKEN", "")).strip()
     if not args.grammar and not token:

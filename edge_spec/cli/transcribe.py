@@ -6,12 +6,12 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edge_spec.cli.intents import add_intents_option, intent_matcher, text_line
+from edge_spec.cli.lines import text_line
 from edge_spec.cli.options import (
     add_options,
     add_recognizer_options,
@@ -35,7 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", dest="format", action="store_const", const="json", help="JSON Lines")
     parser.set_defaults(format="txt")
     parser.add_argument("--output-dir", type=Path, metavar="DIR", help="write DIR/NAME.FORMAT")
-    add_intents_option(parser)
     add_recognizer_options(parser)
     add_options(parser, SubtitleOptions, "subtitles")
 
@@ -44,7 +43,6 @@ def run(args: argparse.Namespace) -> int:
     from edge_spec.recognizer import Recognizer
 
     _check_outputs(args)
-    intents = intent_matcher(args)
     status, settings = 0, recognizer_settings(args)
     settings["word_timestamps"] |= args.format in _SUBTITLES and args.engine != "reference"
     with Recognizer(**settings) as recognizer:
@@ -54,8 +52,6 @@ def run(args: argparse.Namespace) -> int:
                 if (result := next(ahead)) is None:
                     parts = _with_progress(recognizer.transcribe_segments(path), path)
                     result = joined(list(parts), args.language)
-                if intents:
-                    result = replace(result, intent=intents.match(result.text))
                 _deliver(_formatted(result, path, args), path, args)
             except EdgeSpecError as error:
                 print(f"edge-spec: {error}", file=sys.stderr)
@@ -81,10 +77,10 @@ def _batched(recognizer: "Recognizer", args: argparse.Namespace) -> Iterator[Tra
 
 def _check_outputs(args: argparse.Namespace) -> None:
     SubtitleOptions(**values_of(args, SubtitleOptions))
-    if args.format in _SUBTITLES and (args.intents or args.grammar):
+    if args.format in _SUBTITLES and args.grammar:
         raise EdgeSpecError(
             "Subtitles have no place for an intent. "
-            "Leave out --grammar and --intents, or use --format txt or json."
+            "Leave out --grammar, or use --format txt or json."
         )
     if args.output_dir is None:
         if args.format in _SUBTITLES and len(args.audio) > 1:
@@ -132,8 +128,8 @@ def _formatted(result: Transcript, path: str, args: argparse.Namespace) -> str:
     if args.format == "json":
         return json.dumps({"audio": path, **asdict(result)}) + "\n"
     if args.format == "txt":
-        return text_line(result, bool(args.intents)) + "\n"
-    from edge_spec.subtitles import srt, vtt
+        return text_line(result) + "\n"
+    from edge_spec.subtitles.formats import srt, vtt
 
     return (srt if args.format == "srt" else vtt)(
         result.segments, **values_of(args, SubtitleOptions)

@@ -16,7 +16,7 @@ from edge_spec.audio.splitting import WINDOW
 from edge_spec.compat.arguments import settings_of
 from edge_spec.recognizer import Recognizer
 from edge_spec.results import Transcript
-from edge_spec.subtitles import whisper_fields
+from edge_spec.subtitles.formats import whisper_fields
 
 
 def transcribe(

@@ -8,8 +8,8 @@ from typing import Any
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar import checks
 from edge_spec.grammar.network import Network
+from edge_spec.grammar.sources import Source, load_document
 from edge_spec.results import Intent
-from edge_spec.templates import Source, load_document
 
 _log = logging.getLogger(__name__)
 

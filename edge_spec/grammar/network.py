@@ -14,8 +14,8 @@ from edge_spec.grammar.lexicon import Lexicon
 from edge_spec.grammar.lists import SlotList
 from edge_spec.grammar.parsing import Meaning, meanings
 from edge_spec.grammar.readers import Entry
+from edge_spec.grammar.sources import HOME_LISTS
 from edge_spec.results import Intent
-from edge_spec.templates import HOME_LISTS
 from edge_spec.text.spoken import speech
 from edge_spec.text.symbols import GAP
 

@@ -1,6 +1,5 @@
 """From a request's settings to filters and a search, and on to higher temperatures if it fails."""
 
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -17,6 +16,7 @@ from edge_spec.search.sampling import Sampled
 from edge_spec.search.speculative import greedy
 from edge_spec.search.timestamps import TimedDrafter, TimestampRules
 from edge_spec.search.tree import Tree
+from edge_spec.text.words import compression_ratio
 from edge_spec.whisper.folding import ROWS_PER_SECOND, WINDOW_ROWS
 from edge_spec.whisper.tokenizer import Tokenizer
 
@@ -107,11 +107,6 @@ def with_fallback(
         return tried[0]
     chosen = max(tried, key=lambda each: (not loops(each.best), each.best.confidence))
     return replace(chosen, temperature=tried[-1].temperature)
-
-
-def compression_ratio(text: str) -> float:
-    encoded = text.encode()
-    return len(encoded) / len(zlib.compress(encoded))
 
 
 def _prefix(tokenizer: Tokenizer, settings: DecodeOptions) -> list[int]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar, grammar_of
-from edge_spec.templates import HOME_ASSISTANT, load_document
+from edge_spec.grammar.sources import HOME_ASSISTANT, load_document
 from edge_spec.text.languages import normal_tag
 
 Names = Mapping[str, Sequence[Any]]  # values, by their list's name

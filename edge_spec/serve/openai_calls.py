@@ -8,7 +8,7 @@ from aiohttp import web
 from edge_spec.results import Transcript
 from edge_spec.serve.service import Refusal, Service
 from edge_spec.serve.uploads import Fields
-from edge_spec.subtitles import srt, vtt, whisper_fields
+from edge_spec.subtitles.formats import srt, vtt, whisper_fields
 from edge_spec.text.words import UNSPACED_LANGUAGES
 
 _FORMATS = ("json", "text", "verbose_json", "srt", "vtt")

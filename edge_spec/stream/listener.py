@@ -19,7 +19,6 @@ from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
 
 if TYPE_CHECKING:
     from edge_spec.grammar.grammar import Grammar
-    from edge_spec.intents import IntentMatcher
 
 Block = bytes | bytearray | memoryview | np.ndarray
 
@@ -51,13 +50,12 @@ class Listener:
         sample_rate: int = SAMPLE_RATE,
         channels: int = 1,
         *,
-        intents: "IntentMatcher | None" = None,
         pause_ms: float | None = ListenOptions.pause_ms,
         partials: bool = True,
         early: bool = True,
     ) -> None:
         ListenOptions(pause_ms)
-        self._recognizer, self._intents = recognizer, intents
+        self._recognizer = recognizer
         self._partials, self._early = partials, early
         self._resampler = Resampler(sample_rate, channels=channels)
         self._stream = Stream(Endpointer(TAIL), exact=recognizer.mode == "exact")
@@ -141,8 +139,6 @@ class Listener:
         offset = attempt.span.start * FRAME_SECONDS
         segments = [segment.shifted(offset) for segment in transcript.segments]
         transcript = replace(transcript, segments=segments)
-        if self._intents and whole and not self._grammar:
-            transcript = replace(transcript, intent=self._intents.match(transcript.text))
         stream.resolve(attempt, transcript)
         return transcript
 

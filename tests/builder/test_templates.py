@@ -1,7 +1,7 @@
 import pytest
 from map_tools import best_guess, build, drafter_of, model, next_pieces, tokenmap, write
 
-from edge_spec.templates import load_document
+from edge_spec.grammar.sources import load_document
 
 NAMES = "lists: {name: {values: [Reading Lamp, EcoBee, Mr. Coffee]}}"
 

@@ -56,12 +56,12 @@ def finished(command, **options):
 
 def test_commands_and_intents_from_a_device_until_ctrl_c(device):
     env = device(pcm(audio(*COMMANDS)))
-    with running([*LISTEN, "--json", "--intents", SENTENCES], env=env) as process:
+    with running([*LISTEN, "--json", "--grammar", SENTENCES], env=env) as process:
         first, second = (json.loads(process.stdout.readline()) for _ in range(2))
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 0
         assert "Traceback" not in process.stderr.read()
-    assert (first["text"], second["text"], second["final"]) == (KITCHEN, TIMER, True)
+    assert (first["free_text"], second["free_text"], second["final"]) == (KITCHEN, TIMER, True)
     assert first["intent"] == {"name": "SwitchLights", "slots": {"state": "on", "room": "kitchen"}}
 
 

@@ -72,10 +72,10 @@ def test_a_bad_file_in_a_batch_spoils_no_other(tmp_path, capsys):
 
 
 def test_intents_follow_the_text(capsys):
-    main(["transcribe", *TINY, "--intents", SENTENCES, CLIP, str(EXAMPLE / "music.flac")])
-    lines = [line.split("\t") for line in capsys.readouterr().out.splitlines()]
-    intents = [json.loads(intent) for _, intent in lines]
-    assert intents == [{"name": "StartTimer", "slots": {"minutes": 10}}, None]
+    main(["transcribe", *TINY, "--grammar", SENTENCES, CLIP, str(EXAMPLE / "music.flac")])
+    timer, other = (line.split("\t") for line in capsys.readouterr().out.splitlines())
+    assert json.loads(timer[2]) == {"name": "StartTimer", "slots": {"minutes": 10}}
+    assert (timer[1], other[1]) == ("accept", "reject")
 
 
 def test_outputs_that_would_collide_are_refused(tmp_path, capsys):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from live_support import KITCHEN, SENTENCES, TIMER, audio, pcm, tiny
+from live_support import KITCHEN, TIMER, audio, pcm, tiny
 
-from edge_spec import EdgeSpecError, Intent, IntentMatcher, Listener
+from edge_spec import Listener
 from edge_spec.stream.endpointing import LONGEST, PRE_ROLL, TAIL, Endpointer, Span
 
 
@@ -55,14 +55,13 @@ def test_audio_that_was_let_go_is_never_needed_again():
     assert needed == sorted(needed) and needed[-1] > 1900
 
 
-def test_partials_draft_from_each_other_and_only_finals_have_intents():
+def test_partials_draft_from_each_other():
     recognizer = Watched()
-    listener = Listener(recognizer, intents=IntentMatcher(SENTENCES))
+    listener = Listener(recognizer)
     *partials, final = listener.listen(blocks(audio(1, "timer", 1)))
     assert len(partials) > 0 and not any(p.final or p.transcript.intent for p in partials)
     assert recognizer.drafts[0] is None and recognizer.drafts[-1]
     assert (final.final, final.text) == (True, TIMER)
-    assert final.transcript.intent == Intent("StartTimer", {"minutes": 10})
     assert 0.9 < final.start < 1.4 and final.transcript.segments[0].start > 0.4
     assert final.latency_ms >= 400
 
@@ -99,56 +98,3 @@ def test_silence_and_hiss_are_never_recognised_or_kept():
     hiss = np.random.default_rng(0).normal(0, 0.01, 160_000).astype(np.float32)
     assert not list(listener.listen(blocks(np.concatenate([audio(5), hiss]))))
     assert not recognizer.drafts and len(listener._stream._audio) < 4 * 16000
-
-
-@pytest.fixture(scope="module")
-def matcher(tmp_path_factory):
-    file = tmp_path_factory.mktemp("intents") / "more.yaml"
-    file.write_text("""
-intents:
-  Order: {data: [{sentences: ["a {size} latte"]}]}
-  Dim: {data: [{sentences: ["dim lamp 2 to {0..100:level} percent"], inferred_domain: light}]}
-  Heat: {data: [{sentences: ["set it to {degrees} degrees"]}]}
-lists: {size: {values: [twelve ounce]}, degrees: {range: {from: -10, to: 30}}}
-""")
-    return IntentMatcher(SENTENCES, file)
-
-
-@pytest.mark.parametrize(
-    ("text", "name", "slots"),
-    [
-        (
-            "Turn the living-room lights off!",
-            "SwitchLights",
-            {"room": "living room", "state": "off"},
-        ),
-        ('"Set a timer for twenty-five minutes."', "StartTimer", {"minutes": 25}),
-        ("A 12-ounce latte.", "Order", {"size": "twelve ounce"}),
-        ("A 12oz latte.", "Order", {"size": "twelve ounce"}),
-        ("Dim lamp two to 50%.", "Dim", {"level": 50, "domain": "light"}),
-        ("Set it to -5°.", "Heat", {"degrees": -5}),
-    ],
-)
-def test_intents_match_whispers_spelling(matcher, text, name, slots):
-    assert matcher.match(text) == Intent(name, slots)
-
-
-@pytest.mark.parametrize(
-    "text", ["", "Don't turn on the kitchen lights.", "Set a timer for 500 minutes.", "a " * 999]
-)
-def test_other_text_has_no_intent(matcher, text):
-    assert matcher.match(text) is None
-
-
-@pytest.mark.parametrize(
-    ("templates", "cause"),
-    [
-        ("intents: {A: {data: [{sentences: ['go {where} <how>']}]}}", "<how>, {where}"),
-        ("{intents: {A: {data: [{sentences: [<a>]}]}}, expansion_rules: {a: x <a>}}", "itself"),
-        ("lists: {a: {values: [b]}}", "no intent"),
-    ],
-)
-def test_faulty_templates_are_refused_before_any_command(tmp_path, templates, cause):
-    (tmp_path / "t.yaml").write_text(templates)
-    with pytest.raises(EdgeSpecError, match=cause):
-        IntentMatcher(tmp_path)

@@ -13,9 +13,9 @@ from hassil.parser import ParseError
 from hassil.util import is_template, merge_dict
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.template_keys import DOCUMENT, misspelt
+from edge_spec.grammar.keys import DOCUMENT, misspelt
+from edge_spec.grammar.yaml_files import check_size, read_yaml
 from edge_spec.text.languages import closest, family, normal_tag
-from edge_spec.yaml_files import check_size, read_yaml
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 HOME_ASSISTANT = "home-assistant"

@@ -5,11 +5,10 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from edge_spec.cues import Cue, cues
 from edge_spec.options import SubtitleOptions
-from edge_spec.pipeline.searching import compression_ratio
 from edge_spec.results import Segment
-from edge_spec.text.words import UNSPACED_CHARACTER
+from edge_spec.subtitles.cues import Cue, cues
+from edge_spec.text.words import UNSPACED_CHARACTER, compression_ratio
 
 
 def srt(segments: Iterable[Segment], **limits: Any) -> str:

@@ -1,0 +1,18 @@
+"""How `listen` and `transcribe` show a result as a line of text."""
+
+import json
+from dataclasses import asdict
+
+from edge_spec.results import Transcript
+
+
+def text_line(result: Transcript) -> str:
+    """One line, with tabs between the text and what it means."""
+    columns = [" ".join(result.text.split())]
+    if result.intent:
+        columns += ["accept", json.dumps(asdict(result.intent), ensure_ascii=False)]
+    elif result.verdict == "confirm":
+        columns += [result.verdict, result.alternatives[0].text + "?"]
+    elif result.verdict:
+        columns += [result.verdict, str(result.verdict_reason)]
+    return "\t".join(columns)

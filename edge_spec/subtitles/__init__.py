@@ -1,0 +1,1 @@
+"""Segments as subtitles, and in the fields of other programs."""
