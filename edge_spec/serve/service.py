@@ -39,6 +39,7 @@ class Policy:
     task: str = "transcribe"
     ends_commands: bool = False  # whether a Wyoming command ends with its speech
     pause_ms: float | None = None  # for that
+    at_once: Sequence[str] = ()  # intents that end a command with no pause
 
 
 @dataclass(frozen=True)
