@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +13,14 @@ from edge_spec.benchmark.clips import EXAMPLE, find_clips
 from edge_spec.benchmark.sweep import with_sweep
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import ENGINES, MODES
-from edge_spec.storage import replacing
+from edge_spec.outputs import Outputs, add_overwrite_flag, clip_files
 
 _FEW_CLIPS = 20
+# How the two files of a report begin. A new report may replace an older one.
+_REPORT = (
+    rb'\{"format": \d+, "date": "[^"]+", "machine": '
+    rb"|<!doctype html>.*<title>edge-spec benchmark</title>"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser, steps: Sequence[str] = STEPS) -> None:
@@ -56,6 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser, steps: Sequence[str] = STEPS)
         metavar="NAME",
         help="write NAME.json and NAME.html (default: %(default)s)",
     )
+    add_overwrite_flag(parser)
     add("--json", action="store_true", help="print the JSON in place of the tables")
 
 
@@ -65,12 +70,16 @@ def run(args: argparse.Namespace, peers: Callable[[Plan], list[Arm]] = lambda pl
     from edge_spec.benchmark.running import run_benchmark
     from edge_spec.benchmark.tables import as_text
 
-    found = find_clips(args.clips or EXAMPLE / "clips.jsonl")[: args.limit]
-    clips = [replace(clip, language=clip.language or args.language) for clip in found]
+    found = find_clips(args.clips or EXAMPLE / "clips.jsonl")
+    clips = [replace(clip, language=clip.language or args.language) for clip in found[: args.limit]]
     name = args.output.removesuffix(".html").removesuffix(".json")
     json_file, html_file = Path(f"{name}.json"), Path(f"{name}.html")
-    _check_writable(json_file, html_file)
     plan = _plan(args, clips[0].language)
+    inputs: list[str | Path | None] = [plan.token_map, plan.ctc_head, *plan.grammar, *plan.models]
+    inputs += clip_files([args.clips], (clip.path for clip in found))
+    outputs = Outputs(inputs, args.overwrite, _REPORT)
+    outputs.check(json_file)
+    outputs.check(html_file)
     arms = _chosen(with_sweep(plan.arms()) + peers(plan), args.arms)
     repeats = args.repeats or (2 if len(clips) < _FEW_CLIPS else 1)
     print(f"Measuring {len(arms)} arms on {len(clips)} clips.", file=sys.stderr)
@@ -78,8 +87,8 @@ def run(args: argparse.Namespace, peers: Callable[[Plan], list[Arm]] = lambda pl
     results = run_benchmark(arms, clips, repeats, args.characters)
     as_json = json.dumps(results)
     try:
-        _write(json_file, as_json)
-        _write(html_file, as_html(results))
+        outputs.write_text(json_file, as_json + "\n")
+        outputs.write_text(html_file, as_html(results) + "\n")
         print(f"Wrote {html_file} and {json_file}.", file=sys.stderr)
     finally:  # a full disk must not lose a long run
         print(as_json if args.json else as_text(results))
@@ -124,27 +133,6 @@ def _chosen(arms: list[Arm], steps: list[str] | None) -> list[Arm]:
             "Add the --map, --ctc-head, --grammar, --mode or --engine that it needs."
         )
     return [arm for arm in arms if not steps or arm.step in steps]
-
-
-def _check_writable(*files: Path) -> None:
-    """Find out before the run, which may be long."""
-    for file in files:
-        try:
-            tempfile.TemporaryFile(dir=file.parent).close()
-        except OSError as error:
-            raise _cannot_write(file, error) from error
-
-
-def _write(file: Path, text: str) -> None:
-    try:
-        with replacing(file) as partial:
-            partial.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise _cannot_write(file, error) from error
-
-
-def _cannot_write(file: Path, error: OSError) -> EdgeSpecError:
-    return EdgeSpecError(f"Cannot write {file}: {error.strerror}. Choose another place with -o.")
 
 
 def _one_of(choices: Sequence[str]) -> Callable[[str], str]:

@@ -1,12 +1,14 @@
 """`tokenmap train-ctc`. Light, so that `--help` loads no model and no kernel."""
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import check_number
+from edge_spec.outputs import Outputs, add_overwrite_flag, clip_files
+
+_HEAD = rb'.{8}\{.*"edge-spec-ctc-head":'  # a safetensors header with a head's key
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--map", required=True, help="the domain's TokenMap, or a corpus to build one from")
     add("-o", "--output", type=Path, required=True, metavar="HEAD")
+    add_overwrite_flag(parser)
     add("--model", default="base", help="the model that the head is for (default: base)")
     add("--language", help="such as en (default: the manifest's, the map's, or detected)")
     add("--synthesize", type=int, metavar="N", help="add N clips of synthetic speech from the map")
@@ -44,7 +47,10 @@ def run(args: argparse.Namespace) -> None:
     clips = {clip.path.resolve(): clip for source in args.audio for clip in find_clips(source)}
     if missing := [clip.path for clip in clips.values() if not clip.path.is_file()]:
         raise EdgeSpecError(f"{missing[0]} does not exist. Correct its path in the manifest.")
-    _check_output(args.output, [Path(args.map), *args.audio, *clips])
+    voices = [file for voice in args.voice or () for file in (voice, f"{voice}.json")]
+    inputs = [args.map, args.model, *voices, *clip_files(args.audio, clips)]
+    outputs = Outputs(inputs, args.overwrite, _HEAD)
+    outputs.check(args.output)
 
     from edge_spec.drafting.ctc_file import write_head
     from tokenmap_builder.ctc.labelling import Labeller
@@ -58,16 +64,8 @@ def run(args: argparse.Namespace) -> None:
     for reason, names in labeller.left_out.items():
         print(f"Left out {len(names)}, {reason}: {_some(names)}", file=sys.stderr)
     head, report = train(labeller, examples, args.steps, args.seed)
-    write_head(head, args.output)
+    write_head(head, outputs.check(args.output))
     print(f"{args.output}: {args.output.stat().st_size / 1e3:.0f} kB", *report, sep="\n")
-
-
-def _check_output(output: Path, inputs: list[Path]) -> None:
-    """Find out now, and not after the training."""
-    if output.resolve() in {path.resolve() for path in inputs}:
-        raise EdgeSpecError(f"{output} is one of the inputs. Give the head another name with -o.")
-    if output.is_dir() or not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
-        raise EdgeSpecError(f"Cannot write {output}. Give -o a file's name in a writable folder.")
 
 
 def _some(names: list[str], most: int = 5) -> str:
