@@ -27,11 +27,24 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and un
 
 
 @pytest.fixture(scope="module")
-def urls(tmp_path_factory):
+def log(tmp_path_factory):
+    return tmp_path_factory.mktemp("serve") / "log"
+
+
+@pytest.fixture(scope="module")
+def urls(log):
     limits = ["--max-seconds", "40", "--max-upload-mb", "2", "--idle-seconds", "3"]
-    log = tmp_path_factory.mktemp("serve") / "log"
     with server(log, *BOTH, *limits, "--api-key", "sesame", "--cors", PAGE) as process:
         yield process.urls
+
+
+@pytest.fixture(scope="module", autouse=True)
+def idlers(urls):
+    """They connect first, so that their time runs out during the other tests."""
+    with connect(urls[0]) as wyoming, connect(urls[1]) as mute, connect(urls[1]) as stalled:
+        wyoming.sendall(b'{"type": "audio-start"}\n')
+        stalled.sendall(form_request(bytes(5000))[:-1000])
+        yield wyoming, mute, stalled
 
 
 def test_describe_and_two_commands_on_one_connection(urls):
@@ -56,13 +69,20 @@ def test_any_rate_and_width(urls, form):
     assert text_of(ask(urls[0], audio("kitchen"), form)) == KITCHEN
 
 
+async def keep_quiet(client):
+    while True:
+        await client.write_event(AudioChunk(16000, 2, 1, pcm(audio(0.02))).event())
+        await asyncio.sleep(0.05)
+
+
 def test_text_comes_before_audio_stop_and_later_speech_is_not_lost(urls):
     async def conversation():
         async with AsyncClient.from_uri(urls[0]) as client:
             await speak(client, audio("kitchen", 0.6))
-            text = None
+            microphone, text = asyncio.create_task(keep_quiet(client)), None
             while text != KITCHEN:
                 text = (await asyncio.wait_for(client.read_event(), 20)).data.get("text")
+            microphone.cancel()
             await client.write_event(AudioChunk(16000, 2, 1, pcm(audio("timer"))).event())
             return text_of(await answer(client))
 
@@ -84,7 +104,6 @@ def test_empty_audio_and_errors_end_with_a_transcript(urls):
         (b'{"type": "audio-chunk"}\n', b"malformed_event"),
         (b'{"type": "audio-chunk", "payload_length": 99999999999}\n', b"event_too_large"),
         (b'{"type": "audio-chunk", "data": {"rate": 0, "width": 2, "channels": 1}}\n', b"rate"),
-        (b'{"type": "audio-start"}\n', b"idle_timeout"),
     ],
 )
 def test_a_bad_wyoming_client_is_told_why_and_closed(urls, sent, code):
@@ -196,15 +215,15 @@ def test_only_a_named_page_may_read_answers_and_errors(urls, origin, method):
     assert answer.status == (204 if (origin, method) == (PAGE, "OPTIONS") else 401)
 
 
-def test_an_upload_that_is_dropped_logs_no_traceback(tmp_path):
-    with server(tmp_path / "log", "--http", "0") as process:
-        request = form_request(bytes(300_000))
-        for sent, reset in itertools.product((60, 150, 200, 100_000), (0, 1)):
-            with connect(process.urls[0]) as dropped:
-                dropped.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0))
-                dropped.sendall(request[:sent])
-                time.sleep(0.02 * reset)
-        assert upload(process.urls[0], wav(audio("kitchen"))).text == KITCHEN
+def test_an_upload_that_is_dropped_logs_no_traceback(urls, log):
+    request = form_request(bytes(300_000))
+    for sent, reset in itertools.product((60, 150, 200, 100_000), (0, 1)):
+        with connect(urls[1]) as dropped:
+            dropped.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0))
+            dropped.sendall(request[:sent])
+            time.sleep(0.02 * reset)
+    assert upload(urls[1], wav(audio("kitchen"))).text == KITCHEN
+    assert "Traceback" not in log.read_text()
 
 
 def test_a_playlist_opens_no_path_and_no_url(urls, tmp_path):
@@ -228,10 +247,11 @@ def form_request(sound):
     ) % (len(body), body)
 
 
-def test_idle_http_clients_are_let_go(urls):
-    with connect(urls[1]) as mute, connect(urls[1]) as stalled:
-        stalled.sendall(form_request(bytes(5000))[:-1000])
-        assert stalled.recv(4096).startswith(b"HTTP/1.1 408") and mute.recv(1) == b""
+def test_idle_clients_are_let_go(idlers):
+    wyoming, mute, stalled = idlers
+    reply = wyoming.makefile("rb").read()
+    assert b"idle_timeout" in reply and b'"transcript"' in reply
+    assert stalled.recv(4096).startswith(b"HTTP/1.1 408") and mute.recv(1) == b""
 
 
 @posix

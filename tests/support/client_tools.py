@@ -14,7 +14,7 @@ BOTH = ["--uri", "tcp://127.0.0.1:0", "--http", "127.0.0.1:0"]
 
 
 def client_of(url, key="sesame"):
-    direct = openai.DefaultHttpxClient(trust_env=False)
+    direct = openai.DefaultHttpxClient(trust_env=False, verify=False)  # no TLS, so load no roots
     return openai.OpenAI(base_url=f"{url}/v1", api_key=key, max_retries=0, http_client=direct)
 
 
