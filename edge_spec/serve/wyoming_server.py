@@ -25,6 +25,10 @@ MOST_CONNECTIONS = 128
 _LINGER_SECONDS = 2
 # What the library raises for an event with missing fields, or fields of the wrong type.
 _MALFORMED = (AttributeError, KeyError, TypeError, ValueError, RecursionError)
+_NOT_JSON = Error(
+    "Malformed event. Its header must be one line of JSON under 64 KiB, and its data must be JSON.",
+    "malformed_event",
+)
 
 
 class WyomingServer:
@@ -58,11 +62,16 @@ class WyomingServer:
 
 
 class _BoundedReader:
-    """The library reads as many bytes as an event's header announces."""
+    """The library reads as many bytes as a header announces, and takes bad JSON for the end."""
 
     def __init__(self, reader: asyncio.StreamReader, limit: int) -> None:
         self._reader, self._limit = reader, limit
-        self.readline = reader.readline
+        self.has_ended = False
+
+    async def readline(self) -> bytes:
+        line = await self._reader.readline()
+        self.has_ended = not line
+        return line
 
     async def readexactly(self, count: int) -> bytes:
         if count > self._limit:
@@ -108,6 +117,8 @@ class _Client:
                 self.last_event = time.monotonic()
                 await self._handle(event)
                 await self._flush()
+            if not self._bounded.has_ended:
+                return _NOT_JSON
         except asyncio.TimeoutError:
             if self._in_hand:
                 return Error(f"Nothing came for {idle:g} s. End with audio-stop.", "idle_timeout")

@@ -101,6 +101,10 @@ def test_empty_audio_and_errors_end_with_a_transcript(urls):
     ("sent", "code"),
     [
         (b"[1]\n", b"malformed_event"),
+        (b"GET / HTTP/1.1\r\n", b"one line of JSON"),
+        (b"\xff\xfe\xfd\n", b"one line of JSON"),
+        (b'{"type": "ping", "data_length": 3}\nabc', b"data must be JSON"),
+        pytest.param(b" " * 70_000 + b"{}\n", b"under 64 KiB", id="long header"),
         (b'{"type": "audio-chunk"}\n', b"malformed_event"),
         (b'{"type": "audio-chunk", "payload_length": 99999999999}\n', b"event_too_large"),
         (b'{"type": "audio-chunk", "data": {"rate": 0, "width": 2, "channels": 1}}\n', b"rate"),
