@@ -39,6 +39,10 @@ class HomeAssistant:
         self._token, self._on_names = token, on_names
         name = hashlib.sha256(self._url.encode()).hexdigest()[:16]
         self._file, self._names = cache_folder() / "homes" / f"{name}.json", dict[str, Any]()
+        with suppress(OSError):  # names that are already there may be open to every user
+            self._file.parent.chmod(0o700)
+            for file in self._file.parent.iterdir():
+                file.chmod(0o600)
         with suppress(OSError, ValueError):
             self._names = json.loads(self._file.read_bytes())
             on_names(self._names)
@@ -81,8 +85,9 @@ class HomeAssistant:
         counts = ", ".join(f"{len(values)} {name}s" for name, values in names.items())
         _log.info("Home Assistant has %s.", counts)
         with suppress(OSError):  # they are only needed after a restart while it is down
-            self._file.parent.mkdir(parents=True, exist_ok=True)
+            self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
             with replacing(self._file) as partial:
+                partial.touch(0o600)
                 partial.write_text(json.dumps(names), encoding="utf-8")
 
 

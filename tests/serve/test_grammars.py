@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from wyoming.client import AsyncClient
 from wyoming.info import Describe, Info
 
 from edge_spec.cli.wyoming_flags import from_environment
+from edge_spec.serve.home_assistant import HomeAssistant
 
 TOKEN = "s3cret-token"
 
@@ -98,6 +100,24 @@ def test_names_are_fetched_followed_and_kept_for_when_the_home_is_down(tmp_path,
     with server(log, *arguments) as process:
         wait_for(log, "Using the last ones")
         assert text_of(ask(process.urls[0], audio("kitchen"))) == spelled
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the user's own folder guards them there")
+def test_kept_names_are_for_the_owner_alone(tmp_path, monkeypatch):
+    async def fetch(api):
+        fetched = asyncio.Event()
+        following = asyncio.create_task(HomeAssistant(api, TOKEN, lambda _: fetched.set()).follow())
+        await asyncio.wait_for(fetched.wait(), 20)
+        following.cancel()
+
+    monkeypatch.setenv("EDGE_SPEC_CACHE", str(tmp_path))
+    with Home().running() as api:
+        asyncio.run(fetch(api))
+    (file,) = (folder := tmp_path / "homes").iterdir()
+    assert [path.stat().st_mode & 0o777 for path in (folder, file)] == [0o700, 0o600]
+    folder.chmod(0o755), file.chmod(0o644)
+    HomeAssistant(api, TOKEN, print)
+    assert [path.stat().st_mode & 0o777 for path in (folder, file)] == [0o700, 0o600]
 
 
 @pytest.fixture(scope="module")
