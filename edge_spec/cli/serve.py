@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from edge_spec.cli import wyoming_flags
 from edge_spec.cli.options import add_recognizer_options, recognizer_settings
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_URI = "tcp://127.0.0.1:10300"
 _HASS_API = "http://homeassistant.local:8123/api"
+_REPEATED: dict[str, Any] = {"action": "append", "default": []}
 _LIMITS = {
     "--max-upload-mb": (float, 25, "the largest upload or Wyoming event"),
     "--max-seconds": (float, 300, "the longest audio, once decoded"),
@@ -33,9 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--uri", help=f"Wyoming: tcp://HOST:PORT or unix://PATH (without --http: {_DEFAULT_URI})")
     add("--http", nargs="?", const="127.0.0.1:8000", metavar="HOST:PORT", help="OpenAI's API")
     add("--api-key", metavar="KEY", help="for HTTP (default: $EDGE_SPEC_API_KEY, or none)")
-    add(
-        "--cors", action="append", default=[], metavar="ORIGIN", help="a web page that may use HTTP"
-    )
+    add("--cors", **_REPEATED, metavar="ORIGIN", help="a web page that may use HTTP")
+    add("--allow-host", **_REPEATED, metavar="NAME", help="another name for HTTP on loopback")
     add("--zeroconf", nargs="?", const="edge-spec", metavar="NAME", help="announce Wyoming")
     add("--debug", action="store_true", help="log each Wyoming command's text and time")
     add = parser.add_argument_group("Home Assistant").add_argument
@@ -95,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
         if grammar:
             check_cautions(args.caution, grammar)
         service.last_ms = warm_up(recognizer, grammar).stats.total_ms
-        access = Access(_api_key(args), args.cors)
+        access = Access(_api_key(args), args.cors, args.allow_host)
         asyncio.run(serve(service, wyoming, http, access, args.zeroconf, home))
     return 0
 
@@ -140,6 +140,11 @@ def _check(args: argparse.Namespace) -> None:
         if not args.http or not re.fullmatch(r"\*|[a-z-]+://[^/\s]+/?", origin):
             raise EdgeSpecError(
                 "--cors needs --http, and an origin such as https://kiosk.local:8443."
+            )
+    for name in args.allow_host:
+        if not args.http or not re.fullmatch(r"[\w.-]+", name, re.ASCII):
+            raise EdgeSpecError(
+                "--allow-host needs --http, and a name with no port, such as speech.example.org."
             )
     key = _api_key(args)
     if args.http and key is not None and (not key or key != key.strip()):

@@ -5,11 +5,14 @@ import hmac
 import json
 import logging
 import re
+import socket
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from ipaddress import ip_address
 from tempfile import SpooledTemporaryFile
 from typing import Any
+from urllib.parse import urlsplit
 
 from aiohttp import web
 
@@ -22,12 +25,19 @@ from edge_spec.serve.uploads import measure, read_form
 _log = logging.getLogger(__name__)
 
 _IN_MEMORY_BYTES = 1 << 20
-_ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error"}
+_ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+# Nobody can register a name with these endings. Containers call their host by an .internal name.
+_PRIVATE_DOMAINS = (".localhost", ".internal", ".localdomain")
+_PROXY_HEADERS = ("Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 
 
 class _Api:
-    def __init__(self, service: Service, access: Access) -> None:
+    def __init__(self, service: Service, access: Access, address: tuple[str, int]) -> None:
         self._service, self._api_key = service, access.api_key
+        self._on_loopback, self._port = ip_address(address[0]).is_loopback, address[1]
+        own = socket.gethostname()
+        names = (own, f"{own.partition('.')[0]}.local", *access.hosts)
+        self._hosts = {name.lower().rstrip(".") for name in names}
         self._origins = {origin.lower().rstrip("/") for origin in access.origins}
         self._model = {
             "id": service.model,
@@ -40,14 +50,16 @@ class _Api:
     async def guard(
         self, request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
     ) -> web.StreamResponse:
-        """Checks the key, and gives every failure OpenAI's shape."""
+        """Checks who calls, and gives every failure OpenAI's shape."""
         try:
             if self._service.stopping:
                 raise Refusal(503, "stopping", "The server is stopping. Try again when it is back.")
+            self._check_host(request)
             if request.method == "OPTIONS" and self._is_allowed(request):
                 return _preflight(request)  # a browser sends no key with it
             if request.path != "/health":
                 self._check_key(request)
+            self._check_origin(request)
             return await handler(request)
         except Refusal as refusal:
             return _error(refusal)
@@ -59,6 +71,44 @@ class _Api:
         except Exception:
             _log.exception("A request failed")
             return _error(Refusal(500, "internal_error", "The server failed. See its log."))
+
+    def _check_host(self, request: web.Request) -> None:
+        """A web site can point its own name at 127.0.0.1, which is called DNS rebinding."""
+        if self._on_loopback and not self._is_own_host(request):
+            raise Refusal(
+                403,
+                "host_not_allowed",
+                "The Host header does not name this machine. Call the server as localhost, "
+                "or give it that name with --allow-host.",
+            )
+
+    def _is_own_host(self, request: web.Request) -> bool:
+        try:
+            address = urlsplit(f"//{request.headers.get('Host', '')}")
+            name, port = (address.hostname or "").rstrip("."), address.port or 80
+        except ValueError:
+            return False
+        with suppress(ValueError):
+            return bool(ip_address(name))
+        # A page can send a proxy's headers too, but its Host always has our own port.
+        is_proxied = port != self._port and any(map(request.headers.get, _PROXY_HEADERS))
+        is_private = "." not in name or name.endswith(_PRIVATE_DOMAINS)
+        return is_proxied or is_private or name in self._hosts
+
+    def _check_origin(self, request: web.Request) -> None:
+        """A browser sends any page's form, and CORS only keeps the answer from that page."""
+        headers = request.headers
+        if "Origin" not in headers or self._is_allowed(request):
+            return
+        # We serve no page, so one of our own origin comes from a proxy that serves us both.
+        is_ours = headers["Origin"].partition("://")[2] == headers.get("Host")
+        if is_ours and self._is_own_host(request) or headers.get("Sec-Fetch-Site") == "same-origin":
+            return
+        raise Refusal(
+            403,
+            "origin_not_allowed",
+            "This web page may not call the server. Give it the page's origin with --cors.",
+        )
 
     def _check_key(self, request: web.Request) -> None:
         if self._api_key is None:
@@ -145,8 +195,9 @@ def _preflight(request: web.Request) -> web.Response:
     return web.Response(status=204, headers=headers)
 
 
-def application(service: Service, access: Access) -> web.Application:
-    api = _Api(service, access)
+def application(service: Service, access: Access, address: tuple[str, int]) -> web.Application:
+    """`address` is the host and port that it listens on."""
+    api = _Api(service, access, address)
     app = web.Application(middlewares=[api.guard])
     app.on_response_prepare.append(api.allow_origin)
     app.router.add_get("/health", api.health)

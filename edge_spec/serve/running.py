@@ -79,10 +79,11 @@ async def _start_http(
 
     from edge_spec.serve.http_server import application
 
-    if access.api_key is None and not ip_address(listening.getsockname()[0]).is_loopback:
+    host, port = listening.getsockname()[:2]
+    if access.api_key is None and not ip_address(host).is_loopback:
         _log.warning("Anyone who can reach this machine can use HTTP. Consider --api-key.")
     runner = web.AppRunner(
-        application(service, access),
+        application(service, access, (host, port)),
         access_log=None,
         handler_cancellation=True,  # no work for a client that has gone
         auto_decompress=False,  # the upload limit counts the bytes that we hold

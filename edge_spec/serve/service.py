@@ -48,6 +48,7 @@ class Access:
 
     api_key: str | None = None
     origins: Sequence[str] = ()  # of the web pages that may call it
+    hosts: Sequence[str] = ()  # more names by which it may be called on loopback
 
 
 class Refusal(EdgeSpecError):

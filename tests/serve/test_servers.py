@@ -34,7 +34,8 @@ def log(tmp_path_factory):
 @pytest.fixture(scope="module")
 def urls(log):
     limits = ["--max-seconds", "40", "--max-upload-mb", "2", "--idle-seconds", "3"]
-    with server(log, *BOTH, *limits, "--api-key", "sesame", "--cors", PAGE) as process:
+    access = ["--api-key", "sesame", "--cors", PAGE, "--allow-host", "Named.example"]
+    with server(log, *BOTH, *limits, *access) as process:
         yield process.urls
 
 
@@ -219,6 +220,53 @@ def test_only_a_named_page_may_read_answers_and_errors(urls, origin, method):
     assert answer.status == (204 if (origin, method) == (PAGE, "OPTIONS") else 401)
 
 
+def refusal_of(url, headers):
+    """The code for an empty POST to `url`, whatever its headers say. PORT stands for its port."""
+    address = urlsplit(url)
+    headers = {name: value.replace("PORT", str(address.port)) for name, value in headers.items()}
+    connection = HTTPConnection(address.netloc)
+    form = {"Authorization": "Bearer sesame", "Content-Type": "multipart/form-data; boundary=x"}
+    connection.request("POST", "/v1/audio/transcriptions", b"--x--\r\n", headers | form)
+    code = json.load(connection.getresponse())["error"]["code"]
+    connection.close()
+    return code
+
+
+PROXIED = {"Host": "speech.example", "X-Forwarded-For": "192.0.2.1"}
+
+
+@pytest.mark.parametrize(
+    ("headers", "code"),
+    [
+        ({"Origin": "https://other.example"}, "origin_not_allowed"),
+        ({"Origin": "null"}, "origin_not_allowed"),
+        ({"Origin": "http://127.0.0.1:1", "Sec-Fetch-Site": "same-site"}, "origin_not_allowed"),
+        (PROXIED | {"Origin": "https://other.example"}, "origin_not_allowed"),
+        ({"Host": "other.example"}, "host_not_allowed"),
+        ({"Host": "localhost.other.example:PORT"}, "host_not_allowed"),
+        (PROXIED | {"Host": "other.example:PORT"}, "host_not_allowed"),
+        ({"Host": "[::1"}, "host_not_allowed"),
+    ],
+)
+def test_a_foreign_page_or_host_is_refused(urls, headers, code):
+    assert refusal_of(urls[1], headers) == code
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        *({"Host": f"{name}:PORT"} for name in ("LocalHost.", "[::1]", socket.gethostname())),
+        *({"Host": name} for name in ("host.docker.internal", "whisper", "named.example")),
+        {"Origin": PAGE},
+        PROXIED,
+        PROXIED | {"Origin": "http://speech.example"},
+        {"Origin": "https://speech.example", "Sec-Fetch-Site": "same-origin"},
+    ],
+)
+def test_clients_containers_and_proxies_are_let_in(urls, headers):
+    assert refusal_of(urls[1], headers) == "missing_file"
+
+
 def test_an_upload_that_is_dropped_logs_no_traceback(urls, log):
     request = form_request(bytes(300_000))
     for sent, reset in itertools.product((60, 150, 200, 100_000), (0, 1)):
@@ -267,6 +315,7 @@ def test_a_full_queue_refuses_and_sigterm_finishes_what_is_in_hand(tmp_path):
         --local-files-only --uri unix://{path} --http 0 --max-queue 1""".split()
     with server(tmp_path / "log", *theirs) as process:
         assert process.urls[1].startswith("http://127.0.0.1:")
+        assert refusal_of(process.urls[1], {"Origin": PAGE}) == "origin_not_allowed"  # no --cors
         request = form_request(wav(audio("timer")))
         with connect(process.urls[1]) as one, connect(process.urls[1]) as two:
             for connection in (one, two):
