@@ -14,6 +14,8 @@ from tqdm import tqdm
 from xxhash import xxh3_64_hexdigest
 
 from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.schema import Document
+from edge_spec.grammar.sources import load_document
 from edge_spec.storage import cache_folder
 from edge_spec.tokenmap.container import is_meant_as_map
 from edge_spec.tokenmap.reading import MAX_LISTS, MAX_PATTERNS, Slots
@@ -24,6 +26,7 @@ from tokenmap_builder.counting import EMPTY, NgramCounter, summed
 from tokenmap_builder.forms import ENGLISH_ALIASES, Forms
 from tokenmap_builder.ngrams import NgramWindow
 from tokenmap_builder.sentence_sample import SentenceSample
+from tokenmap_builder.template_sampling import name_lists, sample_templates
 from tokenmap_builder.units import WILDCARD
 from tokenmap_builder.writing import most_useful, stored_counts, write_map
 
@@ -92,10 +95,11 @@ def _make(corpus: Sequence[Path], path: Path, options: BuildOptions, old: TokenM
     tokenizer = tokenizer_of(old, options.model) if old else load_tokenizer(model)
     tokenizer.backend.encode_special_tokens = not options.keep_special_tokens
     language = old.language if old else _language(tokenizer, options.language)
-    document, names = _templates(template_files, language, options.read.encoding)
-    language = language if old else _language(tokenizer, language or document.get("language"))
+    document = load_document(template_files, language, options.read.encoding)
+    language = language if old else _language(tokenizer, language or document.language)
     patterns = _patterns([*(old.slots.patterns if old else ()), *options.patterns])
     forms = Forms(tokenizer, language, patterns)
+    names = name_lists(document)
     slots, new_names = _slots(forms, patterns, names, old)
     header: dict[str, Any] = {"model": model, "tokenizer": tokenizer.fingerprint, "sentences": 0}
     header |= {**DEFAULTS, "language": language, **(old.header if old else {})}
@@ -114,12 +118,12 @@ def _make(corpus: Sequence[Path], path: Path, options: BuildOptions, old: TokenM
             sample.add(text for text, _ in batch)
             header["sentences"] += int(sum(count for _, count in batch))
             rows += len(batch)
-        if not (rows or document.get("intents") or old and names) or not header["sentences"]:
+        if not (rows or document.intents or old and names) or not header["sentences"]:
             raise EdgeSpecError(
                 f"The corpus ({', '.join(map(str, corpus))}) has no sentences. "
                 "Give text or templates; no map was written."
             )
-        min_count = _min_count(options, rows, bool(document.get("intents")))
+        min_count = _min_count(options, rows, bool(document.intents))
         weight = max(_NAME_WEIGHT, min_count)
         for start in range(0, len(new_names), _BATCH_NAMES):
             some = new_names[start : start + _BATCH_NAMES]
@@ -142,23 +146,10 @@ def _language(tokenizer: Tokenizer, language: str | None) -> str | None:
     return tokenizer.language_code(language)
 
 
-def _templates(
-    files: Sequence[Path], language: str | None, encoding: str
-) -> tuple[dict[str, Any], dict[str, list[str]]]:
-    if not files:
-        return {}, {}
-    from edge_spec.grammar.sources import load_document, name_lists
-
-    document = load_document(files, language, encoding)
-    return document, name_lists(document)
-
-
-def _template_rows(document: dict[str, Any], slots: Slots) -> Iterable[Row]:
-    if not document:
+def _template_rows(document: Document, slots: Slots) -> Iterable[Row]:
+    if not document.intents:
         return ()
-    from tokenmap_builder.template_sampling import sample_templates
-
-    rows = sample_templates(document, {name: list(values) for name, values in slots.names.items()})
+    rows = sample_templates(document, slots.names)
     return _progress((row for row in rows if row[0]), desc="Templates", unit=" sentences")
 
 

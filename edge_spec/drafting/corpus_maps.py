@@ -14,7 +14,7 @@ from edge_spec.storage import loaded
 from edge_spec.tokenmap.container import SUFFIX, Container, is_meant_as_map
 from edge_spec.whisper.tokenizer import Tokenizer
 
-BUILDER_VERSION = 2  # raise it when the same corpus should give a different map
+BUILDER_VERSION = 3  # raise it when the same corpus should give a different map
 Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 

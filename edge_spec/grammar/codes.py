@@ -34,8 +34,8 @@ class Code(Reader):
     A letter must be a capital, stand alone or have its NATO name, so a word is never a code.
     """
 
-    def __init__(self, pattern: object, speech: Speech) -> None:
-        self._pattern, self._speech = str(pattern), speech
+    def __init__(self, pattern: str, speech: Speech) -> None:
+        self._pattern, self._speech = pattern, speech
         self._positions: list[_Position] = []
         parts, end = self._alternatives(self._pattern.removeprefix("^").removesuffix("$"), 0, 0)
         if end < len(self._pattern.removeprefix("^").removesuffix("$")):

@@ -1,14 +1,10 @@
-"""From hassil's syntax to expressions, with every rule and list filled in.
-
-hassil's own parser would take most of the second in which Home Assistant's templates must load.
-"""
+"""From templates to expressions, with every rule and list filled in."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.context import Conditions
 from edge_spec.grammar.expressions import (
     EMPTY,
@@ -25,15 +21,14 @@ from edge_spec.grammar.expressions import (
 )
 from edge_spec.grammar.lexicon import Lexicon
 from edge_spec.grammar.lists import SlotList
+from edge_spec.grammar.ranges import Range, RangeDefinition
 from edge_spec.grammar.readers import Entry, Reader
+from edge_spec.grammar.schema import Block
+from edge_spec.grammar.templates import MOST_NESTING, Group, parse, refusal
 from edge_spec.text.spoken import Speech
 
-MOST_NESTING = 50  # of brackets, rules and lists in one another
-MOST_PERMUTED = 24
 MOST_PARTS = 1000  # words, slots and spaces in one sentence; Home Assistant's stay under 100
-_TOKEN = re.compile(r"[][()|;]|\{[^}]*}|<[^>]*>|(?:\\.|[^][()|;{<])+|.", re.DOTALL)
 _INLINE_RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)(?:,(\d+))?")
-_CLOSING = {"(": ")", "[": "]", "": ""}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,18 +51,17 @@ class Compiler:
     speech: Speech
     rules: Mapping[str, str]
     lists: Mapping[str, SlotList]
-    words: dict[str, Expression]
+    words: dict[str, Expression] = field(default_factory=dict)
     shared: Shared = field(default_factory=Shared)
     readers: dict[Reader, None] = field(default_factory=dict)  # of slots
     references: dict[object, tuple[Expression, set[str]]] = field(default_factory=dict)
     ranges: dict[str, SlotList] = field(default_factory=dict)
 
-    def block(self, intent: str, block: Mapping[str, Any]) -> list[Sentence]:
-        scope = _Scope(self, block)
-        slots = dict(block.get("slots") or {})
-        if "inferred_domain" in block:  # only this tells "the kitchen fans" from its lights
-            slots.setdefault("domain", block["inferred_domain"])
-        return [scope.sentence(intent, text, slots) for text in block.get("sentences", ())]
+    def block(self, intent: str, block: Block) -> list[Sentence]:
+        scope, slots = _Scope(self, block), dict(block.slots)
+        if block.inferred_domain:  # only this tells "the kitchen fans" from its lights
+            slots.setdefault("domain", block.inferred_domain)
+        return [scope.sentence(intent, text, slots) for text in block.sentences]
 
     def text(self, text: str) -> Expression:
         if text not in self.words:
@@ -86,10 +80,12 @@ class Compiler:
 class _Scope:
     """One block, which may have rules, lists and conditions of its own."""
 
-    def __init__(self, compiler: Compiler, block: Mapping[str, Any]) -> None:
+    def __init__(self, compiler: Compiler, block: Block) -> None:
         self._compiler, self._shared = compiler, compiler.shared
-        self._conditions, self._built_in = Conditions(block), "built_in" in block
-        rules, lists = block.get("expansion_rules") or {}, block.get("lists") or {}
+        self._conditions = Conditions(
+            block.requires_context, block.excludes_context, block.name_domains
+        )
+        self._built_in, rules, lists = block.built_in, block.expansion_rules, block.lists
         own = {name: SlotList.defined(body, compiler.speech) for name, body in lists.items()}
         self._rules = {**compiler.rules, **rules} if rules else compiler.rules
         self._lists = {**compiler.lists, **own} if own else compiler.lists
@@ -101,7 +97,7 @@ class _Scope:
         self._used = set()
         expression = self._template(template)
         if expression.longest > MOST_PARTS:
-            raise _refusal(template, f"gives a sentence of over {MOST_PARTS:,} parts. Shorten it")
+            raise refusal(template, f"gives a sentence of over {MOST_PARTS:,} parts. Shorten it")
         lists = frozenset(used[1:-1] for used in self._used if used[0] == "{")
         undefined = {used for used in self._used if used[0] == "<"}
         undefined |= {f"{{{name}}}" for name in lists - self._lists.keys()}
@@ -120,38 +116,31 @@ class _Scope:
         )
 
     def _template(self, template: str) -> Expression:
-        return self._group(iter(_TOKEN.findall(template)), "", template)
+        return self._group(parse(template), template)
 
-    def _group(self, tokens: Iterator[str], opening: str, template: str) -> Expression:
-        self._open.append(opening)
+    def _group(self, group: Group, template: str) -> Expression:
+        self._open.append(group.opening)
         if len(self._open) > MOST_NESTING:
-            raise _refusal(template, f"nests over {MOST_NESTING} deep. Flatten it")
-        options: list[list[Expression]] = [[]]
-        kind: type[Expression] = Choice
-        while (token := next(tokens, "")) != _CLOSING[opening]:
-            if token in ("", ")", "]", "{", "<"):
-                raise _refusal(template, "cannot be parsed. Check its brackets")
-            if token in "|;":
-                kind = Permutation if token == ";" else kind
-                options.append([])
-            elif token in "([":
-                options[-1].append(self._group(tokens, token, template))
-            elif token[0] in "{<":
-                options[-1].append(self._reference(token, template))
-            else:
-                options[-1].append(self._compiler.text(token))
+            raise refusal(template, f"nests over {MOST_NESTING} deep. Flatten it")
+        options = [
+            self._shared.group(Series, [self._part(part, template) for part in option])
+            for option in group.options
+        ]
         self._open.pop()
-        if kind is Permutation and len(options) > MOST_PERMUTED:
-            raise _refusal(template, f"permutes over {MOST_PERMUTED} parts. Split it")
-        group = self._shared.group(kind, (self._shared.group(Series, each) for each in options))
-        return self._shared.group(Choice, [group, EMPTY]) if opening == "[" else group
+        whole = self._shared.group(Permutation if group.separator == ";" else Choice, options)
+        return self._shared.group(Choice, [whole, EMPTY]) if group.opening == "[" else whole
+
+    def _part(self, part: str | Group, template: str) -> Expression:
+        if isinstance(part, Group):
+            return self._group(part, template)
+        return self._reference(part, template) if part[0] in "{<" else self._compiler.text(part)
 
     def _reference(self, token: str, template: str) -> Expression:
         found = self._references.get(token)
         found = found or self._references.get((token, self._conditions.identity))
         if found is None:
             if token in self._open:
-                raise _refusal(template, f"makes {token} refer to itself. Write it out")
+                raise refusal(template, f"makes {token} refer to itself. Write it out")
             outer, self._used = self._used, set()
             self._open.append(token)
             expression = self._slot(token[1:-1]) if token[0] == "{" else self._rule(token)
@@ -173,14 +162,15 @@ class _Scope:
         slot, name = slot or name, name.removeprefix("@")
         compiler, values = self._compiler, self._lists.get(name)
         if inline := _INLINE_RANGE.fullmatch(name):
-            body = {"range": {"from": inline[1], "to": inline[2], "step": inline[3] or 1}}
-            values = compiler.ranges.setdefault(name, SlotList.defined(body, compiler.speech))
+            limits = RangeDefinition(int(inline[1]), int(inline[2]), int(inline[3] or 1))
+            numbers = SlotList(compiler.speech, [Range(limits, compiler.speech)])
+            values = compiler.ranges.setdefault(name, numbers)
         else:
             self._used.add(f"{{{name}}}")
         if values is None:
             return NEVER
         options: list[Expression] = []
-        if reader := values.reader(self._conditions):
+        for reader in values.readers(self._conditions):
             compiler.readers[reader] = None
             options.append(self._shared.make(Term, reader, slot))
         for text, entry in values.templates:
@@ -188,7 +178,3 @@ class _Scope:
             if allowed and (inner := self._template(text)) is not NEVER:
                 options.append(Value(inner, slot, entry))
         return self._shared.group(Choice, options)
-
-
-def _refusal(template: str, cause: str) -> EdgeSpecError:
-    return EdgeSpecError(f"The template '{template[:200]}' {cause}.")

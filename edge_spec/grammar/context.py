@@ -9,13 +9,14 @@ Context = Mapping[str, Any]
 class Conditions:
     """What one block of sentences asks of the context that its values bring."""
 
-    def __init__(self, block: Mapping[str, Any]) -> None:
-        self._required = dict(block.get("requires_context") or {})
-        self._excluded = block.get("excludes_context") or {}
+    def __init__(
+        self, required: Context, excluded: Context | None = None, domains: object = None
+    ) -> None:
+        self._required, self._excluded = dict(required), excluded or {}
         # A name that was given without a domain may be of any.
-        self._optional = {"domain"} if block.get("name_domains") else set()
-        if self._optional:
-            self._required["domain"] = block["name_domains"]
+        self._optional = {"domain"} if domains else set()
+        if domains:
+            self._required["domain"] = domains
         # `area: {slot: true}` is the room that the microphone is in, which the application knows.
         self._optional |= {key for key, wanted in self._required.items() if _is_any_slot(wanted)}
         self.needed = self._required.keys() - self._optional

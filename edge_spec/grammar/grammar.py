@@ -8,6 +8,7 @@ from typing import Any
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar import checks
 from edge_spec.grammar.network import Network
+from edge_spec.grammar.schema import Merged
 from edge_spec.grammar.sources import Source, load_document
 from edge_spec.results import Intent
 
@@ -23,10 +24,10 @@ class Grammar:
     def __init__(self, *sources: Source, language: str | None = None) -> None:
         self._load(load_document(sources, language))
 
-    def _load(self, document: Mapping[str, Any]) -> None:
+    def _load(self, document: Merged) -> None:
         self._network = network = Network(document)
         self._warnings = [
-            *document["warnings"],
+            *document.warnings,
             *(f"The templates use {name}, which they do not define." for name in network.undefined),
             *checks.unreachable(network.every_sentence),
             *checks.homonyms(network.lists),
@@ -58,25 +59,30 @@ class Grammar:
         A list holds names or dicts with "in", "out" and "context". Or it is a dict from each name
         to its other spoken forms.
         """
-        network = self._network.with_lists(lists)
-        return self._with(network, checks.homonyms({name: network.lists[name] for name in lists}))
+        return self._with(self._network.with_lists(lists), lists)
 
     def only(self, *intents: str) -> "Grammar":
         """A grammar of these intents alone."""
         return self._with(self._network.only(intents), ())
 
-    def _with(self, network: "Network", warnings: Iterable[str]) -> "Grammar":
+    def _with(self, network: "Network", new_lists: Iterable[str]) -> "Grammar":
+        warnings = checks.homonyms({name: network.lists[name] for name in new_lists})
         changed = copy.copy(self)
         changed._network, changed._warnings = network, list(warnings)
         _report(changed._warnings)
         return changed
 
 
-def grammar_of(document: Mapping[str, Any]) -> Grammar:
+def grammar_of(document: Merged) -> Grammar:
     """From what `load_document` has already read and checked."""
     grammar = Grammar.__new__(Grammar)
     grammar._load(document)
     return grammar
+
+
+def with_added_names(grammar: Grammar, names: Mapping[str, Iterable[Any]]) -> Grammar:
+    """As `Grammar.with_lists`, but each list also keeps all that its sources define."""
+    return grammar._with(grammar._network.with_lists(names, adding=True), names)
 
 
 def network_of(grammar: object) -> "Network":

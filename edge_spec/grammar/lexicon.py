@@ -57,6 +57,9 @@ class Lexicon(Reader):
     def example(self, choice: float) -> str:
         return self.forms[int(choice * len(self.forms))][0]
 
+    def samples(self) -> Sequence[str]:
+        return [text for text, _ in self.forms]
+
     def homonyms(self) -> Iterator[list[Form]]:
         """Groups of texts that are read alike."""
         return (forms for forms in self._by_key.values() if len(forms) > 1)

@@ -1,50 +1,88 @@
-"""A list's definition as readers. They are made on first use, and kept while it stands."""
+"""The kinds of list: how a file defines each, and the readers that it becomes.
+
+A new kind is a field of `ListDefinition`, and a `Reader` that its `readers` method returns.
+"""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Annotated, Any
+
+from msgspec import field
+from msgspec.structs import astuple
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.context import Conditions
 from edge_spec.grammar.lexicon import Form, Lexicon
-from edge_spec.grammar.ranges import Range
+from edge_spec.grammar.ranges import Range, RangeDefinition
 from edge_spec.grammar.readers import WILDCARD, Entry, Reader
-from edge_spec.text.spoken import Speech
+from edge_spec.grammar.templates import is_template, parse
+from edge_spec.grammar.validation import Section
+from edge_spec.text.spoken import Speech, speech
 
-_SYNTAX = re.compile(r"[][(){}<>|]")  # as hassil tells a template from a name
+Spoken = Annotated[str, lambda text: is_template(text) and parse(text)]
+
+
+class ValueDefinition(Section):
+    takes_own_keys = False
+    said: Spoken = field(name="in")
+    out: Any = None
+    context: dict[str, Any] = {}
+    metadata: object = None
+
+
+class ListDefinition(Section):
+    """A list takes the values of every kind that it has."""
+
+    values: list[Spoken | ValueDefinition] | None = None
+    range: RangeDefinition | None = None
+    code: str | None = None
+    wildcard: bool | None = None
+
+    def readers(self, speech: Speech) -> Iterator[Reader]:
+        """For all but `values`, whose reader depends on the sentence's conditions."""
+        if self.range:
+            yield Range(self.range, speech)
+        if self.code is not None:
+            yield Code(self.code, speech)
+        if self.wildcard:
+            yield WILDCARD
+
+    def __post_init__(self) -> None:
+        if all(kind is None for kind in astuple(self)):
+            raise EdgeSpecError(f"A list needs one of: {', '.join(self.__struct_fields__)}.")
+        list(self.readers(speech("en")))  # a reader refuses now, while the line is known
 
 
 class SlotList:
-    def __init__(self, speech: Speech, reader: Reader | None = None) -> None:
-        self._speech, self._reader = speech, reader
+    """Its lexicons are made on first use, and kept while it stands."""
+
+    def __init__(self, speech: Speech, readers: Iterable[Reader] = ()) -> None:
+        self._speech, self._readers = speech, list(readers)
         self._forms: list[Form] = []
         self.templates: list[Form] = []
         self._lexicons: dict[tuple[int, ...], Lexicon] = {}
         self._contexts: dict[str, Mapping[str, Any]] = {}  # the few that differ
 
     @classmethod
-    def defined(cls, body: Mapping[str, Any], speech: Speech) -> "SlotList":
-        """From hassil's layout."""
-        if "values" not in body:
-            if "range" in body:
-                return cls(speech, Range(body["range"], speech))
-            return cls(speech, Code(body["code"], speech) if "code" in body else WILDCARD)
-        made = cls(speech)
-        for value in body["values"]:
-            text, out, context = value, value, None
-            if isinstance(value, Mapping):
-                text, out, context = value["in"], value.get("out"), value.get("context")
-                # Brackets that offer no choice are part of a name, as in "Lamp (left)".
-                out = text if out is None and not re.search(r"[|;{<\[]", text) else out
-            made._add(text, text, out, context, bool(_SYNTAX.search(text)))
+    def defined(cls, definition: ListDefinition, speech: Speech) -> "SlotList":
+        made = cls(speech, definition.readers(speech))
+        for value in definition.values or ():
+            if isinstance(value, str):
+                made._add(value, value, value, None, is_template(value))
+                continue
+            text, out = value.said, value.out
+            # Brackets that offer no choice are part of a name, as in "Lamp (left)".
+            out = text if out is None and not re.search(r"[|;{<\[]", text) else out
+            made._add(text, text, out, value.context, is_template(text))
         return made
 
-    @classmethod
-    def of_names(cls, name: str, values: object, speech: Speech) -> "SlotList":
-        """From what `Grammar.with_lists` is given."""
-        made = cls(speech)
+    def with_names(self, name: str, values: object) -> "SlotList":
+        """A list that also has these literal names, in a form that `Grammar.with_lists` takes."""
+        made = SlotList(self._speech, self._readers)
+        made._forms, made.templates = list(self._forms), self.templates
+        made._contexts = dict(self._contexts)
         for text, written, out, context in _names(name, values):
             made._add(unicodedata.normalize("NFC", text), written, out, context, False)
         return made
@@ -53,22 +91,21 @@ class SlotList:
     def context_keys(self) -> set[str]:
         return {key for context in self._contexts.values() for key in context}
 
-    def reader(self, conditions: Conditions) -> Reader | None:
-        """Of the plain values that a block's conditions allow. None if there are none."""
-        if self._reader:
-            return self._reader
+    def readers(self, conditions: Conditions) -> Sequence[Reader]:
+        """Of the plain values that a block's conditions allow, and of the list's other kinds."""
         barred = tuple(id(each) for each in self._contexts.values() if not conditions.allow(each))
         if barred not in self._lexicons:
             forms = [form for form in self._forms if id(form[1].context) not in barred]
             self._lexicons[barred] = Lexicon(forms, self._speech)
-        return self._lexicons[barred] if self._lexicons[barred].forms else None
+        lexicon = self._lexicons[barred]
+        return [lexicon, *self._readers] if lexicon.forms else self._readers
 
     def lexicons(self) -> Iterable[Lexicon]:
         return self._lexicons.values()
 
-    def _add(self, text: str, written: str, out: Any, context: Any, is_template: bool) -> None:
+    def _add(self, text: str, written: str, out: Any, context: Any, as_template: bool) -> None:
         context = self._contexts.setdefault(repr(context), dict(context)) if context else None
-        if is_template:
+        if as_template:
             self.templates.append((text, Entry(None, out, context)))
         else:
             self._forms.append((text, Entry(written, written if out is None else out, context)))

@@ -3,7 +3,6 @@
 import copy
 import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar import checks
@@ -14,6 +13,7 @@ from edge_spec.grammar.lexicon import Lexicon
 from edge_spec.grammar.lists import SlotList
 from edge_spec.grammar.parsing import Meaning, meanings
 from edge_spec.grammar.readers import Entry
+from edge_spec.grammar.schema import Document
 from edge_spec.grammar.sources import HOME_LISTS
 from edge_spec.results import Intent
 from edge_spec.text.spoken import speech
@@ -24,38 +24,35 @@ _TYPED_CODE = re.compile(r"\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]+\b")
 
 
 class Network:
-    def __init__(self, document: Mapping[str, Any]) -> None:
-        if not document["intents"]:
+    def __init__(self, document: Document) -> None:
+        if not document.intents:
             raise EdgeSpecError("The templates define no intent. Give a file with 'intents:'.")
-        self.language: str = document["language"] or "en"
-        self.states_language = bool(document["language"])
+        self.language: str = document.language or "en"
+        self.states_language = bool(document.language)
         self.speech = speech(self.language)
-        self._rules = document.get("expansion_rules", {})
-        self._blocks = [
-            (str(name), block)
-            for name, intent in document["intents"].items()
-            for block in intent["data"]
-        ]
+        self._rules = document.expansion_rules
+        self._blocks = [(name, b) for name, intent in document.intents.items() for b in intent.data]
         self._compiled: list[list[Sentence]] = [[] for _ in self._blocks]
         self._words: dict[str, Expression] = {}
-        self._chosen = frozenset(map(str, document["intents"]))
-        skips = [(word, Entry(word)) for word in map(str, document.get("skip_words", ()))]
+        self._chosen = frozenset(document.intents)
+        skips = [(word, Entry(word)) for word in document.skip_words]
         self._skips = Lexicon(skips, self.speech) if skips else None
-        # A home may have no floors.
-        bodies = {name: {"values": []} for name in HOME_LISTS} | document.get("lists", {})
-        self.lists = {name: SlotList.defined(body, self.speech) for name, body in bodies.items()}
+        self.lists = {name: SlotList(self.speech) for name in HOME_LISTS}  # a home may lack floors
+        self.lists |= {name: SlotList.defined(d, self.speech) for name, d in document.lists.items()}
         self._compile(None)
 
     @property
     def undefined(self) -> list[str]:
         return checks.undefined(self.every_sentence)
 
-    def with_lists(self, lists: Mapping[str, object]) -> "Network":
+    def with_lists(self, lists: Mapping[str, object], adding: bool = False) -> "Network":
+        """With these names in place of each list's own values, or with `adding`, beside them."""
         known = self.lists.keys() | {name for each in self.every_sentence for name in each.lists}
         _refuse_unknown("list", lists, known)
         changed = copy.copy(self)
+        kept, empty = self.lists if adding else {}, SlotList(self.speech)
         changed.lists = self.lists | {
-            name: SlotList.of_names(name, values, self.speech) for name, values in lists.items()
+            name: kept.get(name, empty).with_names(name, values) for name, values in lists.items()
         }
         changed._compile(lists)
         return changed

@@ -1,17 +1,20 @@
 """The reader of a range of numbers, in digits or in words. Its size costs nothing."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, field
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.readers import Cursor, Entry, Move, Reader, SortedKeys
+from edge_spec.grammar.validation import Section
 from edge_spec.text.numbers import spellings
 from edge_spec.text.spoken import Speech
 from edge_spec.text.symbols import NUMBER
 
-_TENTHS = {None: (), "halves": (5,), "tenths": range(1, 10)}
+_TENTHS = {"": (), "halves": (5,), "tenths": range(1, 10)}
 _HALVES = {
     "en": "and a half|a half|half",
     "de": "einhalb|und ein halb",
@@ -23,10 +26,27 @@ _HALVES = {
 }
 _LINKS = {"en": "and", "de": "und", "pt": "e", "nl": "en", "da": "og", "no": "og"}
 _LARGEST = 10**12 - 1
+_MOST_SAMPLES = 200  # any number fills a map's slot, so more add nothing
 _FEW = 2000  # numbers; a longer range is not looked through
 # Three digits after a point or a comma are thousands, since a fraction has one.
 _NUMERAL = re.compile(r"#(-?)(\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:\.(\d)0?)?")
 _FRACTION, _SIGN, _DIGITS = -1, -2, -3  # stages; the others are powers of 1,000
+_STEP = "a whole number from 1. For 0.5 write 'fractions: halves', and for 0.1 'fractions: tenths'"
+
+
+class RangeDefinition(Section):
+    takes_own_keys = False
+    first: int = field(name="from")
+    last: int = field(name="to")
+    step: Annotated[int, Meta(ge=1, description=_STEP)] = 1
+    fractions: Annotated[str, Meta(pattern="^(halves|tenths)$", description="halves or tenths")] = (
+        ""
+    )
+    multiplier: Annotated[float, Meta(ge=-_LARGEST, le=_LARGEST)] = 1.0
+    digits: bool = True
+    type: object = None
+    words: object = None
+    words_language: object = None
 
 
 class _Place(NamedTuple):
@@ -46,17 +66,16 @@ class _Words(NamedTuple):
 class Range(Reader):
     start = None
 
-    def __init__(self, body: Mapping[str, Any], speech: Speech) -> None:
-        first, last, step = int(body["from"]), int(body["to"]), int(body.get("step", 1))
+    def __init__(self, definition: RangeDefinition, speech: Speech) -> None:
+        first, last, step = definition.first, definition.last, definition.step
         if first > last or step < 1 or max(-first, last) > _LARGEST:
             raise EdgeSpecError(
                 f"The range from {first} to {last} in steps of {step} is empty, or has numbers "
                 "of over 12 digits. Correct it."
             )
         self._numbers, self._speech = range(first, last + 1, step), speech
-        self._tenths = _TENTHS[body.get("fractions")]
-        self._multiplier = float(body.get("multiplier") or 1)
-        self._in_digits = body.get("digits", True)
+        self._tenths = _TENTHS[definition.fractions]
+        self._multiplier, self._in_digits = float(definition.multiplier), definition.digits
 
     def prepare(self) -> None:
         self._words.keys()
@@ -99,6 +118,10 @@ class Range(Reader):
 
     def example(self, choice: float) -> str:
         return str(self._numbers[int(choice * len(self._numbers))])
+
+    def samples(self) -> Sequence[str]:
+        whole = self._numbers[:: -(-len(self._numbers) // _MOST_SAMPLES)]
+        return [*map(str, whole), *(f"{n}.{tenth}" for n in whole[::10] for tenth in self._tenths)]
 
     def _read(self, place: _Place) -> tuple[int, int, int] | None:
         """The sign, whole part and tenths, if a number ends here."""

@@ -45,6 +45,10 @@ class Reader:
         """A text that it reads, picked by a number from 0 up to 1."""
         raise NotImplementedError
 
+    def samples(self) -> Sequence[str]:
+        """The texts that a token map should learn. With none, the map has a wildcard here."""
+        return ()
+
     def prepare(self) -> None:
         """Do now what the first command would otherwise wait for."""
 

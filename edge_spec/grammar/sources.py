@@ -1,38 +1,33 @@
-"""Sentence templates in hassil syntax, from `intents:` files or Home Assistant's folder layout."""
+"""Finds a grammar's files, picks those of one language, and merges them into one document."""
 
-import copy
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import hassil
-from hassil.parse_expression import parse_sentence
-from hassil.parser import ParseError
-from hassil.util import is_template, merge_dict
+import msgspec
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.grammar.keys import DOCUMENT, misspelt
-from edge_spec.grammar.yaml_files import check_size, read_yaml
+from edge_spec.grammar.schema import Document, Merged
+from edge_spec.grammar.validation import Validator
+from edge_spec.grammar.yaml_files import YamlFile, check_size, read_yaml
 from edge_spec.text.languages import closest, family, normal_tag
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 HOME_ASSISTANT = "home-assistant"
 HOME_LISTS = ("name", "area", "floor")
 SUFFIXES = (".yaml", ".yml")
-MAX_TEMPLATE_CHARACTERS = 10_000
+_CONTENT = ("intents", "data", "lists", "expansion_rules", "skip_words")
 _LAYOUT_FOLDERS = ("sentences", "custom_sentences", "lists", "rules")
 # For `name_domains: default`, where no intents.yaml says what that is.
 _DEFAULT_DOMAINS = ["light", "switch", "fan", "media_player", "input_boolean", "climate"]
-# What hassil raises when a document has the wrong shape.
-_MALFORMED = (AssertionError, AttributeError, KeyError, TypeError, ValueError, OverflowError)
 
 
 class _Part(NamedTuple):
     file: Path  # for a dict, a name that errors can use
     tag: str | None
-    document: Mapping[str, Any]
+    source: YamlFile
 
 
 def load_document(
@@ -40,11 +35,10 @@ def load_document(
     language: str | None,
     encoding: str = "utf-8",
     skip_foreign: bool = False,
-) -> dict[str, Any]:
-    """The templates, rules and lists of one language, merged in order, as hassil takes them.
+) -> Merged:
+    """The templates, rules and lists of one language, merged in order.
 
-    Its language is "" if nothing names one, and its languages are all that the sources name.
-    Its warnings name misspelt keys. `skip_foreign` allows that no source is in `language`.
+    `skip_foreign` allows that no source is in `language`.
     """
     read = [
         None if each == HOME_ASSISTANT else _parts(each, language, encoding) for each in sources
@@ -66,50 +60,44 @@ def load_document(
     for parts in read:
         if parts is None:
             merged["language"] = wanted or "en"
-            merge_dict(merged, _home_assistant(merged["language"], skip_foreign))
+            _merge(merged, _home_assistant(merged["language"], skip_foreign))
             continue
         chosen = closest(wanted, {part.tag for part in parts if part.tag})
         if chosen and "-" in normal_tag(chosen) and normal_tag(chosen) != normal_tag(best):
             chosen = None
-        for file, tag, document in parts:
-            if tag not in (None, chosen):
-                continue
-            hints = misspelt(document)
-            merged["warnings"] += [f"{file}: {hint}" for hint in hints]
-            try:
-                merge_dict(merged, _checked(file, document))
-            except _MALFORMED as error:
-                cause = f"{error} is missing" if isinstance(error, KeyError) else error
-                remedy = " ".join(hints[:3]) or "Correct it."
-                raise EdgeSpecError(
-                    f"{file} is not laid out as hassil expects ({cause}). {remedy}"
-                ) from error
-    return merged
+        for file, tag, source in parts:
+            if tag in (None, chosen):
+                _add(merged, file, source)
+    return msgspec.convert(merged, Merged, strict=False)
 
 
-def for_hassil(document: Mapping[str, Any]) -> hassil.Intents:
-    """hassil knows no codes, so to it they are wildcards."""
-
-    def known(scope: Mapping[str, Any]) -> dict[str, Any]:
-        lists = scope.get("lists", {}).items()
-        return {**scope, "lists": {name: {"wildcard": "code" in b, **b} for name, b in lists}}
-
-    intents = document.get("intents", {}).items()
-    blocks = {name: {"data": list(map(known, intent["data"]))} for name, intent in intents}
-    return hassil.Intents.from_dict({"language": "", **known(document), "intents": blocks})
-
-
-def name_lists(document: Mapping[str, Any]) -> dict[str, list[str]]:
-    """The lists that hold names: Home Assistant's three, and those written as plain strings."""
-    lists = {}
+def _add(merged: dict[str, Any], file: Path, source: YamlFile) -> None:
+    validator = Validator(file, source)
+    try:
+        document = validator.read(source.content, Document)
+    except RecursionError as error:
+        raise EdgeSpecError(f"{file} nests too deep. Flatten it.") from error
+    document.pop("language", None)
+    if "data" in document:
+        _merge(document, {"intents": {file.absolute().parent.name: {"data": document.pop("data")}}})
     for name, body in document.get("lists", {}).items():
-        values = body.get("values", [])
-        if name in HOME_LISTS:
-            values = [value["in"] if isinstance(value, dict) else value for value in values]
-            values = [value for value in values if not is_template(value)]
-        if values and all(isinstance(value, str) and not is_template(value) for value in values):
-            lists[name] = values
-    return lists
+        # Home Assistant would drop the wildcard, and to keep it unasked would accept any words.
+        if merged.get("lists", {}).get(name, {}).get("wildcard") and "wildcard" not in body:
+            cause = (
+                f"An earlier source makes '{name}' a wildcard. Add 'wildcard: false' to allow only "
+                "what is listed here, or 'wildcard: true' to allow any words as well."
+            )
+            raise EdgeSpecError(validator.told(("lists", name), cause))
+    _merge(merged, {**document, "warnings": validator.warnings})
+
+
+def _merge(old: dict[str, Any], new: Mapping[str, Any]) -> None:
+    """As Home Assistant merges: lists grow, and a later rule or number replaces an earlier one."""
+    for key, value in new.items():
+        if isinstance(old.get(key), dict):
+            _merge(old[key], value)
+        else:
+            old[key] = old[key] + value if isinstance(old.get(key), list) else value
 
 
 def _home_assistant(language: str, optional: bool) -> dict[str, Any]:
@@ -124,33 +112,29 @@ def _home_assistant(language: str, optional: bool) -> dict[str, Any]:
             f"It has: {', '.join(package.get_languages())}."
         )
     document: Any = package.get_intents(tag)
-    for block in _blocks(document):
+    for block in (each for intent in document["intents"].values() for each in intent["data"]):
         block["built_in"] = True
         if domains := block.get("requires_context", {}).get("domain"):
             block["name_domains"] = domains
-    return {key: document[key] for key in DOCUMENT if document.get(key)}
+    return {key: document[key] for key in _CONTENT if document.get(key)}
 
 
 def _parts(source: Source, language: str | None, encoding: str) -> list[_Part]:
     if isinstance(source, Mapping):
-        name = Path("The dict of templates")
-        _check_document(name, source)
-        return [_Part(name, _language_of(name, source), copy.deepcopy(dict(source)))]
+        return [_part(Path("The dict of templates"), YamlFile(source))]
     if not isinstance(source, str | os.PathLike):
         raise EdgeSpecError(f"Templates come from a file, a folder or a dict, not {source!r:.60}.")
     path, parts = Path(source).expanduser(), []
     schema_file = path / "intents.yaml"
     is_checkout = schema_file.is_file() and (path / "sentences").is_dir()
-    schema = read_yaml(schema_file, encoding) if is_checkout else {}
+    schema = read_yaml(schema_file, encoding).content if is_checkout else {}
     for file in _files(path, is_checkout and "intents" not in schema):
         tag = _folder_language(file, 1) or _folder_language(file, 2)
         if language and tag and file != path and not closest(language, [tag]):
-            parts.append(_Part(file, tag, {}))  # a checkout has sixty languages
+            parts.append(_Part(file, tag, YamlFile({})))  # a checkout has sixty languages
             continue
-        document = read_yaml(file, encoding)
-        _check_document(file, document)
-        _resolve_domains(file, document, schema)
-        parts.append(_Part(file, _language_of(file, document), document))
+        parts.append(_part(file, read_yaml(file, encoding)))
+        _resolve_domains(file, parts[-1].source.content, schema)
     return parts
 
 
@@ -180,89 +164,19 @@ def _resolve_domains(file: Path, document: Mapping[str, Any], schema: Any) -> No
             block["name_domains"] = groups.get(name, unlisted)
 
 
-def _check_document(file: Path, document: object) -> None:
-    if not isinstance(document, Mapping) or (
-        document and not document.keys() & {*DOCUMENT, "data", "language"}
-    ):
-        raise EdgeSpecError(
-            f"{file} holds no templates. It needs 'intents:', 'lists:' or 'expansion_rules:'."
-        )
+def _part(file: Path, source: YamlFile) -> _Part:
+    document = source.content
     check_size(file, document)
-
-
-def _language_of(file: Path, document: Mapping[str, Any]) -> str | None:
-    if tag := str(document.get("language") or "").strip():
-        if not re.fullmatch(r"[A-Za-z]+([-_]\w+)*", tag, re.ASCII):
-            raise EdgeSpecError(
-                f"{file}: the language '{tag:.30}' is not a code such as en or de-CH."
-            )
-        return tag
-    return _folder_language(file, 2 if "data" in document else 1)
+    validator = Validator(file, source)
+    if not isinstance(document, Mapping) or (
+        document and not document.keys() & {*_CONTENT, "language", "settings"}
+    ):
+        cause = "The file holds no templates. It needs 'intents:', 'lists:' or 'expansion_rules:'."
+        raise EdgeSpecError(validator.told((), cause))
+    tag = validator.read({"language": document.get("language")}, Document).get("language")
+    return _Part(file, tag or _folder_language(file, 2 if "data" in document else 1), source)
 
 
 def _folder_language(file: Path, levels: int) -> str | None:
     *_, layout, tag = "", "", *file.absolute().parts[:-levels]
     return tag if layout in _LAYOUT_FOLDERS and re.fullmatch(r"[a-z]{2,3}([-_]\w+)?", tag) else None
-
-
-def _blocks(document: Mapping[str, Any]) -> list[dict[str, Any]]:
-    return [block for intent in document.get("intents", {}).values() for block in intent["data"]]
-
-
-def _checked(file: Path, document: Mapping[str, Any]) -> dict[str, Any]:
-    """The document as an `intents:` file. It is parsed now, while a fault can name its file."""
-    result = {key: document[key] for key in DOCUMENT if document.get(key)}
-    if "data" in document:  # sentences/LANGUAGE/INTENT/*.yaml
-        result["intents"] = {file.absolute().parent.name: {"data": document["data"]}}
-    for scope in (result, *_blocks(result)):
-        for key in ("slots", "requires_context", "excludes_context"):
-            if not isinstance(scope.get(key) or {}, dict):
-                raise TypeError(f"'{key}' must hold keys and values")
-        if not isinstance(scope.get("skip_words", []), list):
-            raise TypeError("'skip_words' must be a list")
-        for name, body in scope.get("lists", {}).items():
-            if "range" in body and not {"from", "to"} <= set(body["range"]):
-                raise TypeError(f"the range of '{name}' needs 'from' and 'to'")
-            if "values" in body:
-                if not isinstance(body["values"] or [], list | tuple):
-                    raise TypeError(f"the values of '{name}' must be a list, such as [Bed Light]")
-                body["values"] = [_as_text(v) for v in body["values"] or [] if v is not None]
-        for template in _templates(scope):
-            _parse(file, template)
-    for_hassil(result)
-    return result
-
-
-def _as_text(value: object) -> object:
-    """hassil wants room 101 as text."""
-    if not isinstance(value, dict):
-        return str(value)
-    if not isinstance(value.get("context") or {}, dict):
-        raise TypeError("'context' must hold keys and values")
-    return {**value, "in": str(value["in"])}
-
-
-def _templates(scope: Mapping[str, Any]) -> Iterator[str]:
-    if not isinstance(scope.get("sentences", []), list):
-        raise TypeError("'sentences' must be a list")
-    yield from scope.get("sentences", [])
-    yield from scope.get("expansion_rules", {}).values()
-    for body in scope.get("lists", {}).values():
-        texts = (v["in"] if isinstance(v, dict) else v for v in body.get("values", []))
-        yield from filter(is_template, texts)
-
-
-def _parse(file: Path, template: object) -> None:
-    if not isinstance(template, str):
-        raise EdgeSpecError(f"{file}: the template {template!r:.60} is not text. Put it in quotes.")
-    if len(template) > MAX_TEMPLATE_CHARACTERS:
-        raise EdgeSpecError(
-            f"{file}: the template '{template[:40]}...' is longer than "
-            f"{MAX_TEMPLATE_CHARACTERS:,} characters. Move parts of it into rules or lists."
-        )
-    try:
-        parse_sentence(template)
-    except (ParseError, RecursionError, *_MALFORMED) as error:
-        raise EdgeSpecError(
-            f"{file}: cannot parse the template '{template[:200]}'. Check its brackets."
-        ) from error

@@ -2,20 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.grammar.grammar import Grammar, grammar_of
+from edge_spec.grammar.grammar import Grammar, grammar_of, with_added_names
 from edge_spec.grammar.sources import HOME_ASSISTANT, load_document
 from edge_spec.text.languages import normal_tag
 
 Names = Mapping[str, Sequence[Any]]  # values, by their list's name
 _KEPT_LANGUAGES = 8
-
-
-class _Loaded(NamedTuple):
-    grammar: Grammar
-    lists: Mapping[str, Any]  # as the sources define them
 
 
 class Grammars:
@@ -45,21 +40,13 @@ class Grammars:
 
     def _only_language(self) -> str | None:
         own = [source for source in self._sources if source != HOME_ASSISTANT]
-        found = load_document(own, "", skip_foreign=True)["languages"]
+        found = load_document(own, "", skip_foreign=True).languages
         return found[0] if len(found) == 1 else None
 
-    def _load(self, language: str) -> _Loaded | None:
+    def _load(self, language: str) -> Grammar | None:
         document = load_document(self._sources, language, skip_foreign=True)
-        if not document["intents"]:
-            return None
-        return _Loaded(grammar_of(document), document.get("lists", {}))
+        return grammar_of(document) if document.intents else None
 
     def _with_names(self, language: str) -> Grammar | None:
-        loaded = self._loaded(language)
-        if not loaded or not self._named:
-            return loaded.grammar if loaded else None
-        lists = {
-            name: [*loaded.lists.get(name, {}).get("values", ()), *values]
-            for name, values in self._named.items()
-        }
-        return loaded.grammar.with_lists(**lists)
+        grammar = self._loaded(language)
+        return with_added_names(grammar, self._named) if grammar and self._named else grammar

@@ -31,7 +31,7 @@ def test_the_folder_layout_gives_the_same_map_as_an_intents_file(tmp_path):
     assert tokenmap("build", *paths, "-o", tmp_path / "a", *model()) == 0
     single = build(tmp_path, intents("<dim> the {name}", more=f"{rules}\n{NAMES}"), name="b.yaml")
     assert (tmp_path / "a").read_bytes() == single.read_bytes()
-    assert load_document(paths, "de")["intents"]["Do"]["data"][0]["sentences"] == ["dimme {name}"]
+    assert load_document(paths, "de").intents["Do"].data[0].sentences == ["dimme {name}"]
     assert "dim the Mr. Coffee" in drafter_of(single).sentences()
 
 
@@ -69,20 +69,20 @@ def test_drafts_go_on_past_a_pattern(tmp_path, heard):
     assert best_guess(drafter, f" Order {heard}") == " from the warehouse."
 
 
-DOUBLING = ", ".join(f"r{n}: <r{n + 1}> <r{n + 1}>" for n in range(30))
+DOUBLING = ", ".join(f"r{n}: <r{n + 1}> <r{n + 1}>" for n in range(20))
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (intents("dim {name} in {area}"), "{name}, {area}"),
+        (intents("dim {name} in {area}"), "{area}, {name}"),
         (intents("<verb> it"), "<verb>"),
         (intents("dim (the light"), "dim (the light"),
-        (intents("<a>", more="expansion_rules: {a: go <a>}"), "cycle"),
-        (intents("<r0>", more=f"expansion_rules: {{{DOUBLING}, r30: go}}"), "over 5,000 parts"),
+        (intents("<a>", more="expansion_rules: {a: go <a>}"), "refer to itself"),
+        (intents("<r0>", more=f"expansion_rules: {{{DOUBLING}, r20: go}}"), "over 1,000 parts"),
         (intents("go " * 9999), "longer than"),
         ("intents: [", "not valid YAML"),
-        ("intents: {Do: {}}", "'data' is missing"),
+        ("intents: {Do: {}}", "needs 'data'"),
         (intents("go").replace("en", "de", 1), "--language"),
         (NAMES, "no sentences"),
     ],

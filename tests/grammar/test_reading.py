@@ -43,12 +43,15 @@ def test_a_key_is_text_and_a_number_that_is_meant_stays_one(tmp_path):
     ("text", "cause"),
     [
         ("lists:\n  name:\n    values: Bed Light", "must be a list"),
-        ("lists: {a: {values: [b]}}\n\nlists: {}", "'lists' is repeated at line 3"),
+        ("lists: {a: {values: [b]}}\n\nlists: {}", "line 3: 'lists' is repeated"),
         ("lists: &a {b: *a}", "over 2,000,000 values"),
         ("lists: {name: {values: [" + "a," * 2_000_001 + "]}}", "over 2,000,000 values"),
-        ("language: en.", "'en.' is not a code"),
+        ("language: en.", "'en.', but must be a code"),
         ("lists: " + "[" * 5000, "not valid YAML"),
-        ("lists: {name: {range: {min: 1, max: 9}}}", "range of 'name' needs 'from' and 'to'"),
+        (
+            "lists: {name: {range: {min: 1, max: 9}}}",
+            "'min' is no key here. The keys are: from, to",
+        ),
         ("intents: {B: {data: [{sentence: [go]}]}}", "Did you mean 'sentences'"),
     ],
     ids=range(8),
@@ -59,18 +62,44 @@ def test_a_faulty_file_names_its_cause(tmp_path, text, cause):
 
 
 @pytest.mark.parametrize(
-    ("text", "meant"),
+    ("typed", "cause"),
     [
-        ("skip_word: [please]", "skip_words"),
-        ("intents: {B: {data: [{sentences: [go], exclude_context: {a: b}}]}}", "excludes_context"),
-        ("intents: {B: {data: [{sentences: [go], slot: {a: b}}]}}", "slots"),
-        ("  n: {range: {from: 0, to: 9, steps: 3}}", "step"),
-        ("intents: {B: {data: [{sentences: [go], response: done, example: go}]}}", None),
+        ("values:\n    - {in: lounge, living room}", "line 4: 'living room' stands alone"),
+        ("range: {from: 1, to: 1,000}", "line 3: '000' stands alone"),
+        ("range: {from: 1, to: 9, multiplier: 0,5}", "line 3: '5' stands alone"),
+        ("range:\n     from: 1\n     to: 1,000", "line 5: 'to' is '1,000', but must be a whole"),
+        ("range: {from: 1, to: 9, step: 0.5}", "line 3: .* 'fractions: halves'"),
+        ("range: {from: 0, to: 9, steps: 3}", "line 3: .* Did you mean 'step'"),
+        ("values:\n    - in: [lounge, living room]", r"line 4: 'in' is .* a choice as \(a\|b\)"),
+        ("values:\n    - Room #2", "line 4: YAML takes '#2' after 'Room' for a comment"),
+        ("values:\n    - Hall\n      Den", "line 4: YAML joins this line and the next"),
+        ("values: [10, 1,000]", "line 3: The comma in '1,000' makes two values"),
+        ("wildcard: maybe", "line 3: 'wildcard' is 'maybe', but must be true or false"),
+        ("values: [a]\nskip_word: [please]", "line 4: .* Did you mean 'skip_words'"),
     ],
 )
-def test_a_misspelt_key_is_named(tmp_path, text, meant):
-    warnings = from_yaml(tmp_path, f"lists:\n  name: {{values: [a]}}\n{text}").warnings
-    assert [each.split("'")[-2] for each in warnings] == [meant] * bool(meant)
+def test_what_yaml_would_misread_is_told_with_its_line(tmp_path, typed, cause):
+    with pytest.raises(EdgeSpecError, match=cause):
+        from_yaml(tmp_path, f"lists:\n  name:\n    {typed}\n")
+
+
+@pytest.mark.parametrize(("word", "is_on"), [("no", False), ("Off", False), ("yes", True)])
+def test_a_flag_means_what_it_says(tmp_path, word, is_on):
+    typed = from_yaml(tmp_path, f"lists: {{name: {{values: [fan], wildcard: {word}}}}}")
+    assert typed.match("start fan") and bool(typed.match("start anything")) == is_on
+
+
+def test_a_comment_and_a_key_of_ones_own_change_nothing(tmp_path):
+    typed = from_yaml(tmp_path, "lists:\n  name:\n    values:\n    - Hall  # upstairs\nauthor: me")
+    assert typed.match("start hall").slots == {"name": "Hall"}
+    assert ["line 5: 'author' is no key here" in each for each in typed.warnings] == [True]
+
+
+def test_a_later_range_joins_earlier_values():
+    both = Grammar(
+        document("set {x}", x=["max"]), {"lists": {"x": {"range": {"from": 1, "to": 9}}}}
+    )
+    assert [both.match(text).slots["x"] for text in ("set max", "set five")] == ["max", 5]
 
 
 DOUBLING = {f"r{n}": f"<r{n + 1}> <r{n + 1}>" for n in range(20)} | {"r20": "[a]"}

@@ -1,6 +1,7 @@
 """Servers with a grammar, and with names from a mock of Home Assistant's WebSocket API."""
 
 import asyncio
+import json
 import socket
 import sys
 import threading
@@ -10,12 +11,13 @@ from contextlib import contextmanager
 import pytest
 from aiohttp import web
 from client_tools import BOTH, ask, speak, text_of, upload
-from grammar_tools import EXAMPLE_GRAMMAR
+from grammar_tools import EXAMPLE_GRAMMAR, document
 from live_support import KITCHEN, audio, server, wav
 from wyoming.client import AsyncClient
 from wyoming.info import Describe, Info
 
 from edge_spec.cli.wyoming_flags import from_environment
+from edge_spec.serve.grammars import Grammars
 from edge_spec.serve.home_assistant import HomeAssistant
 
 TOKEN = "s3cret-token"
@@ -118,6 +120,21 @@ def test_kept_names_are_for_the_owner_alone(tmp_path, monkeypatch):
     folder.chmod(0o755), file.chmod(0o644)
     HomeAssistant(api, TOKEN, print)
     assert [path.stat().st_mode & 0o777 for path in (folder, file)] == [0o700, 0o600]
+
+
+def test_the_users_own_lists_survive_the_homes_names(tmp_path):
+    own = document(
+        {"Light": "light {area}", "Go": "go to floor {floor}", "Call": "call {name}"},
+        area=[{"in": "(lounge|front room)", "out": "lounge"}],
+        floor={"range": {"from": 1, "to": 9}},
+        name={"wildcard": True},
+    )
+    (file := tmp_path / "own.yaml").write_text(json.dumps(own))
+    grammars = Grammars([str(file)], None)
+    grammars.names = {"area": ["Study (old)"], "floor": ["Attic"], "name": ["Desk lamp"]}
+    meant = {"light front room": "lounge", "light study old": "Study (old)", "go to floor two": 2}
+    meant |= {"go to floor attic": "Attic", "call my aunt": "my aunt"}
+    assert {text: [*grammars.get("en").match(text).slots.values()][0] for text in meant} == meant
 
 
 @pytest.fixture(scope="module")
