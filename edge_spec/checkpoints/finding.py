@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from edge_spec.checkpoints import hub
-from edge_spec.checkpoints.models import model_folder
+from edge_spec.checkpoints.models import entry_name, model_folder
 from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import cache_folder, replacing
 
@@ -20,7 +20,7 @@ def find_model(model: str, folders: Sequence[Path], local_only: bool) -> Path:
     folders = [folder.expanduser().absolute() for folder in folders]
     if found := next(_copies(model, folders), None):
         return found
-    name = hub.cache_name(hub.repository_of(model))
+    name = entry_name(hub.repository_of(model))
     if not (cache_folder() / "models" / name).exists():
         from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -34,7 +34,7 @@ def find_model(model: str, folders: Sequence[Path], local_only: bool) -> Path:
     source = model_folder(model)
     if not folders or local_only:
         return source
-    target = folders[0] / name
+    target = folders[0] / source.name
     try:
         folders[0].mkdir(parents=True, exist_ok=True)
         with replacing(target) as partial:
@@ -67,7 +67,7 @@ def _copies(model: str, folders: Sequence[Path]) -> Iterator[Path]:
         f"rhasspy/faster-whisper-{model}-int8",
     ]
     for folder in folders:
-        candidates = [folder / hub.cache_name(repository), folder / model, folder / f"{model}-int8"]
+        candidates = [folder / entry_name(repository), folder / model, folder / f"{model}-int8"]
         for name in published:
             candidates += sorted((folder / f"models--{hub.cache_name(name)}").glob("snapshots/*"))
         yield from (path for path in candidates if (path / "model.bin").is_file())

@@ -48,13 +48,17 @@ def on_disk(repository: str, filename: str) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
-def fetch(repository: str, filename: str) -> Path | None:
-    """Download one file unless it is on disk. None if the repository has no such file."""
+def fetch(repository: str, filename: str, latest: bool = False) -> Path | None:
+    """Download one file unless it is on disk. None if the repository has no such file.
+
+    `latest` asks for the newest revision, which the repository's other files then follow.
+    """
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     try:
-        return on_disk(repository, filename) or Path(hf_hub_download(repository, filename))
+        kept = None if latest else on_disk(repository, filename)
+        return kept or Path(hf_hub_download(repository, filename))
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own
         if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
             return None

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from edge_spec.checkpoints import hub
@@ -23,20 +24,32 @@ def model_folder(model: str | os.PathLike[str]) -> Path:
     folder = hub.local_folder(name)
     if folder is None:
         repository = hub.repository_of(name)
-        entry = f"models/{hub.cache_name(repository)}"
-        return cached(entry, lambda target: _download(repository, target))
+        if not (cache_folder() / "models" / entry_name(repository)).exists():
+            hub.fetch(repository, "config.json")  # which tells the revision
+        return cached(f"models/{entry_name(repository)}", partial(_download, repository))
     if (folder / "model.bin").exists():
         return folder.absolute()
-    weights = sorted(folder.glob("*.safetensors"))
-    if not weights:
+    if not any(folder.glob("*.safetensors")):
         raise EdgeSpecError(
             f"{folder} holds neither model.bin nor safetensors. Give a Whisper model's folder."
         )
-    files = {file.name: file for file in folder.iterdir()}
+    read = sorted(file for kind in ("safetensors", "json") for file in folder.glob(f"*.{kind}"))
+    files = {file.name: file for file in read}
     return cached(
-        f"models/local-{_CONVERSION}--{stamp(*weights)}",
+        f"models/local-{_CONVERSION}--{stamp(*read)}",
         lambda target: _convert(files, target, name),
     )
+
+
+def entry_name(repository: str) -> str:
+    """A fine-tuned model's has the revision that was last downloaded, since such models change."""
+    name = hub.cache_name(repository)
+    if repository in hub.REPOSITORIES.values():
+        return name
+    if config := hub.on_disk(repository, "config.json"):
+        return f"{name}@{config.parent.name[:12]}"
+    kept = (each for each in (cache_folder() / "models").glob(f"{name}@*") if each.is_dir())
+    return max(kept, key=os.path.getmtime, default=Path(name)).name
 
 
 def identity(folder: Path) -> str:
@@ -56,7 +69,9 @@ def identity(folder: Path) -> str:
 
 def stamp(*files: Path) -> str:
     """A name that changes when any of the files is moved or rewritten, without reading them."""
-    facts = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    # Tools that copy or unpack a file may keep its modification time, but not its change time.
+    states = ((str(file.resolve()), file.stat()) for file in files)
+    facts = [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in states]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 

@@ -8,12 +8,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from edge_spec.checkpoints import hub
     from edge_spec.checkpoints.models import model_folder
     from edge_spec.whisper.tokenizer import load_tokenizer
 
+    if args.model not in hub.REPOSITORIES and not hub.local_folder(args.model):
+        hub.fetch(hub.repository_of(args.model), "config.json", latest=True)
     folder = model_folder(args.model)
-    load_tokenizer(
-        str(folder)
-    )  # some models come without one, and this may be the last time online
+    # Some models come without a tokenizer, and this may be the last time online.
+    load_tokenizer(str(folder))
     print(folder)
     return 0

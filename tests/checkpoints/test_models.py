@@ -58,6 +58,31 @@ def test_a_folder_of_safetensors_is_converted_once(tmp_path, own_cache):
     assert (model_folder(tmp_path) / "model.bin").stat().st_mtime_ns == written
 
 
+def test_a_fine_tuned_model_is_converted_again_when_its_source_changes(
+    tmp_path, own_cache, monkeypatch
+):
+    def convert(files, target, label):
+        target.mkdir()
+        (target / "model.bin").write_text(files["config.json"].read_text())
+
+    monkeypatch.setattr(conversion, "convert", convert)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(hub, "fetch", lambda *file: hub.on_disk(*file))
+    local, repository = tmp_path / "local", tmp_path / "models--me--mine"
+    for folder in (local, repository / "refs"):
+        folder.mkdir(parents=True)
+    (local / "model.safetensors").touch()
+    for revision in ("a" * 40, "b" * 40):
+        config = json.dumps({"model_type": "whisper", "trained": revision})
+        (snapshot := repository / "snapshots" / revision).mkdir(parents=True)
+        (repository / "refs" / "main").write_text(revision)
+        for folder, model in ((local, local), (snapshot, "me/mine")):
+            (folder / "config.json").write_text(config)
+            assert (model_folder(model) / "model.bin").read_text() == config
+    shutil.rmtree(repository)
+    assert (model_folder("me/mine") / "model.bin").read_text() == config
+
+
 def test_a_cached_model_loads_with_no_connection(monkeypatch):
     model_folder("tiny")
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("went online"))
