@@ -2,22 +2,25 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
+from statistics import mode
 
 from edge_spec.errors import EdgeSpecError
 
-_SAMPLE_LINES = 500
+_SAMPLE_LINES, _SNIFFED_LINES = 500, 40
 _TITLE_ROWS = 10  # how far down the header may be
 _TEXT_HEADER = re.compile(
     r"(\w+[ _])?(text|sentence|command|utterance|phrase|transcript|query|description)s?"
 )
-_DECIMAL_COMMA = re.compile(r"(?<=\d), (?=\d)")  # once its cells have been joined again
 _COUNT_HEADERS = ("count", "counts", "frequency", "freq")
+_TOTAL = re.compile(r"(grand |sub-?)?(tota+l[es]?|sum(me)?|gesamt\w*|итого|合[计計]):?")
+_DECIMAL_COMMA = re.compile(r"[^\W\d_]{2} -?\d+,\d")
+_QUOTED_START = re.compile(r'(?<![^\t])"[^"\t]*"[^"\t\n][^\t\n]*')  # "big" nut
 _MAX_COUNT = 10**12
+_PLAIN = "If each line is one sentence, give --format text."
 
-Cells = Sequence[str]
+Row = tuple[int, list[str]]  # a line's number, and its cells
 
 
 def read_table(
@@ -28,132 +31,135 @@ def read_table(
     if sample and (declared := re.fullmatch(r"sep=(.)\n", sample[0])):  # Excel's hint
         delimiter, sample[0] = declared[1], "\n"
     else:
-        delimiter = _delimiter(sample, "\t" if kind == "tsv" else ",")
-    reader = csv.reader(
-        chain(sample, lines), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    rows = ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
+        delimiter = _delimiter(sample) or ("\t" if kind == "tsv" else ",")
+    rows = _rows(chain(sample, lines), delimiter, name)
+    if not (first := list(islice(rows, _SAMPLE_LINES))):
+        return
+    start, header = _header(first, name, column, count_column)
+    body = [cells for _, cells in first[start:]]
+    width = len(header) or mode(map(len, body))
+    if not (header or column or count_column) and delimiter == "," and width > 1:
+        _refuse_decimal_commas(sample, name)
+    count_at = next((i for i, cell in enumerate(header) if cell in _COUNT_HEADERS), None)
+    if count_column is not None:
+        count_at = _position(header, width, name, count_column, "--count-column")
+    if column is None:
+        text_at = _text_column(header, [c for c in body if not _is_total(c)], width, name, count_at)
+    else:
+        text_at = _position(header, width, name, column, "--column")
+
+    counted = 0
+    for number, cells in chain(first[start:], rows):
+        if width == 1:  # a list of sentences, whose commas nobody quoted
+            cells = [delimiter.join(filter(str.strip, cells))]
+        if "".join(cells[width:]).strip():
+            raise EdgeSpecError(
+                f"{name}, line {number}, has more cells than the {width} columns. "
+                f"Put quotes around text that holds a '{delimiter}'."
+            )
+        text = _cell(cells, text_at)
+        if not text or (header and _key(text) == header[text_at]):
+            continue
+        count = 1 if count_at is None else _count(_cell(cells, count_at), name, number)
+        # "Total" can be a command too, but then it has a count of its own.
+        is_command = count_at is not None and _TOTAL.fullmatch(_key(text)) and count != counted
+        if width == 1 or is_command or not _is_total(cells):
+            counted += count
+            yield text, count
+
+
+def _delimiter(sample: Sequence[str]) -> str | None:
+    # The last lines, since a title has none. Quotes and apostrophes only mislead the sniffer.
+    lines = [re.sub(r'"[^"]*"|["\']', "", line[:1000]) for line in sample if line.strip()]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = ["\t", ";", "|", ","]  # a comma is the likeliest to be part of the text
     try:
-        first = list(islice(rows, _SAMPLE_LINES))
-        if not first:
-            return
-        start, header = _header([cells for _, cells in first], column, count_column)
-        body = [cells for _, cells in first[start:]]
-        if column is None and count_column is None:
-            _refuse_doubts(first, start, header, delimiter, name)
-        width = len(header) or _usual_width(body)
-        count_at = _count_column(header, width, name, count_column)
-        if column is None:
-            text_at = _text_column(header, body, width, name, count_at)
-        else:
-            text_at = _position(header, width, name, column, "--column")
-        for number, cells in chain(first[start:], rows):
-            if width == 1:  # a list of sentences, whose commas nobody quoted
-                cells = [_DECIMAL_COMMA.sub(",", f"{delimiter} ".join(filter(str.strip, cells)))]
-            if "".join(cells[width:]).strip():
-                raise EdgeSpecError(
-                    f"{name}, line {number}, has more cells than the {width} columns. "
-                    f"Put quotes around text that holds a '{delimiter}'."
-                )
-            text = _cell(cells, text_at)
-            if text and not (header and _key(text) == header[text_at]):
-                yield text, 1 if count_at is None else _count(_cell(cells, count_at), name, number)
+        text = "".join(lines[len(lines) // 2 :][-_SNIFFED_LINES:])
+        return sniffer.sniff(text, "".join(sniffer.preferred)).delimiter
+    except csv.Error:
+        return None
+
+
+def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]:
+    if delimiter == "\t":  # most programs write tabbed text with no quoting
+        lines = (_QUOTED_START.sub(lambda m: '"' + m[0].replace('"', '""') + '"', x) for x in lines)
+    spaced = (re.sub(rf'(?<={re.escape(delimiter)}) +(?="[^"\s])', "", line) for line in lines)
+    reader = csv.reader(lines if delimiter == "\t" else spaced, delimiter=delimiter, strict=True)
+    try:
+        yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
     except csv.Error as error:
         raise EdgeSpecError(
-            f"{name}, line {reader.line_num}, is not valid {kind.upper()} ({error}). "
-            "Check its quotes, or give --format text if each line is one sentence."
+            f"{name}, line {reader.line_num}, is not a valid row ({error}). "
+            f"Check its quotes. {_PLAIN}"
         ) from error
 
 
-def _refuse_doubts(
-    rows: Sequence[tuple[int, Cells]], start: int, header: Cells, delimiter: str, name: str
-) -> None:
-    """A list of sentences can look like a table, and would then lose words without a sign."""
-    plain = "If each line is one sentence, give --format text."
-    if len(header) == 1 and start > 1 and rows[start - 1][0] == rows[start - 2][0] + 1:
-        raise EdgeSpecError(
-            f"{name}, line {rows[start - 1][0]}: '{header[0]}' may be a header under a title. "
-            f"If so, give --column '{header[0]}'. {plain}"
+def _header(rows: Sequence[Row], name: str, *asked: str | None) -> tuple[int, list[str]]:
+    """The index of the first row of data, and the header above it if there is one."""
+    names = {_key(each) for each in asked if each and not each.isdecimal()}
+    keys = [[_key(cell) for cell in cells] for _, cells in rows]
+    filled = [list(filter(None, cells)) for cells in keys]
+    if (width := mode(map(len, reversed(filled)))) > 1:
+        top = next(i for i, cells in enumerate(filled) if len(cells) >= width)  # under any title
+        has_numbers = any(re.fullmatch(r"[\d.,]+", cell) for cell in filled[top])
+        is_named = any(map(_TEXT_HEADER.fullmatch, filled[top])) and not has_numbers
+        below = [cells for cells in keys[top + 1 :] if not _is_total(cells)]
+        labels_numbers = below and any(
+            _is_text(cell) and not any(_is_text(_cell(cells, index)) for cells in below)
+            for index, cell in enumerate(keys[top])
         )
-    if header or delimiter != "," or _usual_width([cells for _, cells in rows]) == 1:
-        return
-    for number, cells in rows:
-        for before, after in pairwise(cells):
-            if _is_text(before) and re.search(r"(^|\s)-?\d+$", before) and after[:1].isdigit():
+        is_header = is_named or labels_numbers or names & set(keys[top])
+        return (top + 1, keys[top]) if is_header else (top, [])
+    for index, cells in enumerate(filled[:_TITLE_ROWS]):
+        # "Send text" is a command, so a header that stands alone is one word.
+        is_label = any(map(_TEXT_HEADER.fullmatch, cells)) and (cells[1:] or " " not in cells[0])
+        if names & set(cells) or (is_label and not names):
+            follows_text = index and rows[index - 1][0] + 1 == rows[index][0]
+            if follows_text and not names and len(keys[index]) == 1:
                 raise EdgeSpecError(
-                    f"{name}, line {number}: the comma in '{before[-30:]},{after[:10]}' may be a "
-                    f"decimal comma. If it divides columns, give --column. {plain}"
+                    f"{name}, line {rows[index][0]}: '{cells[0]}' may be a header under a title. "
+                    f"If so, give --column '{cells[0]}'. {_PLAIN}"
                 )
+            return index + 1, keys[index]
+    # A title is a row of its own, with an empty row between it and an unbroken list.
+    gaps = [b[0] - a[0] > 1 for a, b in pairwise(rows)]
+    if len(gaps) > 2 and gaps[0] and not any(gaps[1:]):
+        raise EdgeSpecError(
+            f"{name}, line {rows[0][0]}: '{filled[0][0]:.40}' may be a title. If so, remove it, or "
+            f"head the column 'text'. {_PLAIN}"
+        )
+    return 0, []
 
 
-def _delimiter(sample: Sequence[str], usual: str) -> str:
-    """The one that cuts most rows into the same number of cells."""
-
-    def agreement(delimiter: str) -> int:
-        rows = csv.reader((line[:10_000] for line in sample[:50]), delimiter=delimiter)
-        try:
-            return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
-        except csv.Error:
-            return 0
-
-    best = max("\t;,|", key=agreement)
-    lines = sum(bool(line.strip()) for line in sample[:50])
-    return best if agreement(best) > lines / 2 and agreement(best) > agreement(usual) else usual
+def _refuse_decimal_commas(lines: Sequence[str], name: str) -> None:
+    """A list of sentences can look like a table, and would then lose words without a sign."""
+    for number, line in enumerate(lines, 1):
+        if _DECIMAL_COMMA.search(re.sub(r'"[^"]*"', "", line)):
+            raise EdgeSpecError(
+                f"{name}, line {number}: the comma in '{line.strip():.60}' may be a decimal comma. "
+                f"If it divides columns, give --column. {_PLAIN}"
+            )
 
 
 def _key(cell: str) -> str:
     return " ".join(cell.split()).casefold()
 
 
-def _cell(cells: Cells, index: int) -> str:
+def _cell(cells: Sequence[str], index: int) -> str:
     return cells[index].strip() if index < len(cells) else ""
-
-
-def _usual_width(rows: Sequence[Cells]) -> int:
-    return Counter(map(len, rows)).most_common(1)[0][0]
 
 
 def _is_text(cell: str) -> bool:
     """Ids, dates and numbers are not."""
-    words = cell.split()
-    return any(re.search(r"[^\W\d_]{2}", w) and not re.search(r"\d", w) for w in words) or bool(
-        re.search("[\u3040-\u9fff]", cell)
-    )
+    return bool(re.search(r"(?<!\S)(?!\S*\d)\S*[^\W\d_]{2}|[\u3040-\u9fff]", cell))
 
 
-def _may_be_labels(cells: Cells) -> bool:
-    if len(cells) == 1:
-        return len(cells[0].split()) == 1
-    return not any(re.fullmatch(r"[\d.,]+", cell.strip()) for cell in cells)
+def _is_total(cells: Sequence[str]) -> bool:
+    words = [_key(cell) for cell in cells if _is_text(cell)]
+    return len(cells) > 1 and len(words) == 1 and bool(_TOTAL.fullmatch(words[0]))
 
 
-def _header(rows: Sequence[Cells], *asked: str | None) -> tuple[int, list[str]]:
-    """The index of the first row of data, and the header above it if there is one."""
-    names = {_key(name) for name in asked if name and not name.isdecimal()}
-    top = [[_key(cell) for cell in cells] for cells in rows[:_TITLE_ROWS]]
-    filled = [[cell for cell in cells if cell.strip()] for cells in rows]
-    narrow = _usual_width(filled) == 1
-    full = next((i for i, cells in enumerate(filled[:_TITLE_ROWS]) if len(cells) > 1), 0)
-    for is_name in (names.__contains__, _TEXT_HEADER.fullmatch):
-        found = [i for i, cells in enumerate(top) if any(map(is_name, cells))]
-        found = [i for i in found if narrow or i >= full]
-        if not names:  # "send text" is a command, unless other labels stand beside it
-            found = [i for i in found if _may_be_labels(filled[i])]
-        # A title such as "Voice commands" looks like a header, but has fewer cells or more words.
-        found.sort(key=lambda i: (-len(filled[i]), len(" ".join(filled[i]).split())))
-        if found and (names or found[0] == full or len(filled[found[0]][0].split()) == 1):
-            return found[0] + 1, top[found[0]]
-    if narrow:
-        return 0, []
-    below = rows[full + 1 :]
-    labels_numbers = any(
-        _is_text(cell) and not any(_is_text(_cell(cells, index)) for cells in below)
-        for index, cell in enumerate(rows[full])
-    )
-    return (full + 1, top[full]) if below and labels_numbers else (full, [])
-
-
-def _position(header: Cells, width: int, name: str, wanted: str, option: str) -> int:
+def _position(header: Sequence[str], width: int, name: str, wanted: str, option: str) -> int:
     if header.count(_key(wanted)) == 1:
         return header.index(_key(wanted))
     if wanted.isdecimal() and 1 <= int(wanted) <= width:
@@ -164,14 +170,8 @@ def _position(header: Cells, width: int, name: str, wanted: str, option: str) ->
     )
 
 
-def _count_column(header: Cells, width: int, name: str, wanted: str | None) -> int | None:
-    if wanted is not None:
-        return _position(header, width, name, wanted, "--count-column")
-    return next((i for i, cell in enumerate(header) if cell in _COUNT_HEADERS), None)
-
-
 def _text_column(
-    header: Cells, body: Sequence[Cells], width: int, name: str, count_at: int | None
+    header: Sequence[str], body: list[list[str]], width: int, name: str, count_at: int | None
 ) -> int:
     columns = [i for i in range(width) if i != count_at]
     texts = [i for i in columns if any(_is_text(_cell(cells, i)) for cells in body)]

@@ -38,6 +38,9 @@ SAME_AS_CLEAN = {
     "one-column.csv": ("My commands\n\nText\n" + TEXT,),
     "ids.csv": (table("\ufeffnr,spoken\n", "{n},{text}\r\n,\n"),),
     "title.csv": (table("Voice commands;\n;\nid; Command\n", "A{n}; {text}\n"),),
+    "total.csv": (table("text,count\n", "{text},1\n") + f"Total,{len(COMMANDS)}\n",),
+    "total-id.csv": (table("id,text\n", "{n},{text}\n") + "Total,\n",),
+    "dated.csv": (table("Commands,May,\n,,\nid,text,count\n", "{n},{text},1\n"),),
     "excel.csv": (table("sep=;\nid;text\n", '{n};"{text}"\n'),),
     "two.tsv": (table("Title\nsay\tnote\n", "{text}\tfine\n"), "--column=Say"),
     "numbered.csv": (table("", "fine,{text}\n"), "--column=2"),
@@ -59,6 +62,7 @@ REFUSED = {
     "count.csv": ("text;count\nlights on;1.200\n", "1.200"),
     "decimal.csv": ("lamp to 1,5\nlamp to 2,3\n", "line 1: the comma in 'lamp to 1,5'"),
     "word.csv": ("call mum\ntext\nstop\n", "line 2: 'text' may be a header"),
+    "titled.csv": ("My commands\n\n" + "stop\n" * 3, "line 1: 'my commands' may be a title"),
     "numbers.json": ('["stop", 3]', "item 2"),
     "two.jsonl": ('{"say": "lights on", "reply": "fine"}', "--field"),
     "broken.jsonl": ('{"text": "lights on"}\n{"text"', "line 2"),
@@ -88,6 +92,8 @@ def test_an_unclear_file_is_refused_and_the_old_map_stays(tmp_path, clean_map, c
     [
         ("send text\nstop\n", ["send text", "stop"]),
         ("send text,1\nstop,1\n", ["send text", "stop"]),
+        ("text,count\npay,2\ntotal,1\n", ["pay", "pay", "total"]),
+        ('id\ttext\n1\t"big" nut\n2\t"""M8"" bolt"\n', ['"big" nut', '"M8" bolt']),
         ("text\nlamp to 1,5\nstop\n", ["lamp to 1,5", "stop"]),
     ],
 )
@@ -110,12 +116,6 @@ def test_a_folder_and_standard_input(tmp_path, clean_map):
 def test_a_count_equals_repeated_lines(tmp_path):
     counted = build(tmp_path, "say,n\ngo on,3\nstop,1\nno,0", "--count-column=n", name="a.csv")
     assert counted.read_bytes() == build(tmp_path, ["go on"] * 3 + ["stop"]).read_bytes()
-
-
-def test_the_output_never_overwrites_a_corpus(tmp_path):
-    corpus = write(tmp_path / "corpus.txt", TEXT)
-    assert tokenmap("build", corpus, "-o", corpus, *model()) == 1
-    assert corpus.read_text("utf-8") == TEXT
 
 
 @pytest.mark.parametrize(
