@@ -10,12 +10,14 @@ from edge_spec.results import Segment
 from edge_spec.subtitles.cues import Cue, cues
 from edge_spec.text.words import UNSPACED_CHARACTER, compression_ratio
 
+# SubRip has no escapes. Players would obey <b> and {\an8}, and read an arrow as a cue's times.
+_NO_MARKUP = str.maketrans("<>{}\\", "‹›❴❵⧵")
+
 
 def srt(segments: Iterable[Segment], **limits: Any) -> str:
     """`limits` are those of `SubtitleOptions`."""
-    # SubRip has no escapes, and an arrow in the text would be read as the next cue's times.
     return "".join(
-        f"{number}\n{_times(cue, ',')}\n{_text(cue).replace('-->', '→')}\n\n"
+        f"{number}\n{_times(cue, ',')}\n{_text(cue).translate(_NO_MARKUP)}\n\n"
         for number, cue in enumerate(cues(segments, SubtitleOptions(**limits)), 1)
     )
 
