@@ -16,8 +16,9 @@ from xxhash import xxh3_64_hexdigest
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.schema import Document
 from edge_spec.grammar.sources import load_document
+from edge_spec.outputs import Outputs
 from edge_spec.storage import cache_folder
-from edge_spec.tokenmap.container import is_meant_as_map
+from edge_spec.tokenmap.container import MAGIC
 from edge_spec.tokenmap.reading import MAX_LISTS, MAX_PATTERNS, Slots
 from edge_spec.tokenmap.token_map import TokenMap
 from edge_spec.whisper.tokenizer import Tokenizer, load_tokenizer
@@ -50,10 +51,11 @@ class BuildOptions:
     read: ReadOptions = ReadOptions()
 
 
-def build(corpus: Sequence[Path], output: Path, options: BuildOptions) -> None:
-    if output.exists() and not is_meant_as_map(output) and (output.is_dir() or _size(output)):
-        raise EdgeSpecError(f"{output} exists and is not a token map. Give another name with -o.")
+def build(
+    corpus: Sequence[Path], output: Path, options: BuildOptions, overwrite: bool = False
+) -> None:
     with _writing(output):
+        Outputs(corpus, overwrite, re.escape(MAGIC)).check(output)
         _make(corpus, output.resolve(), options, None)
 
 

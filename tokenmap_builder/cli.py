@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from edge_spec.cli.reporting import run_command
 from edge_spec.kernels.cpu import check_baseline
+from edge_spec.outputs import add_overwrite_flag
 from tokenmap_builder.ctc import command as train_ctc
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
 
     build = command("build", _build, "make a map from domain text or sentence templates")
     build.add_argument("-o", "--output", type=Path, required=True, metavar="MAP")
+    add_overwrite_flag(build)
     build.add_argument("--language", help="the text's language, such as en")
     update = command("update", _update, "add text, templates or names to a map")
     info = command("info", _info, "describe a map")
@@ -124,7 +126,7 @@ def _build_options(arguments: argparse.Namespace) -> "BuildOptions":
 def _build(arguments: argparse.Namespace) -> None:
     from tokenmap_builder.build import build
 
-    build(arguments.corpus, arguments.output, _build_options(arguments))
+    build(arguments.corpus, arguments.output, _build_options(arguments), arguments.overwrite)
     _describe(arguments.output)
 
 

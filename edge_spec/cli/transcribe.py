@@ -20,6 +20,7 @@ from edge_spec.cli.options import (
 )
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import SubtitleOptions
+from edge_spec.outputs import Outputs, add_overwrite_flag
 from edge_spec.results import Transcript, joined
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", dest="format", action="store_const", const="json", help="JSON Lines")
     parser.set_defaults(format="txt")
     parser.add_argument("--output-dir", type=Path, metavar="DIR", help="write DIR/NAME.FORMAT")
+    add_overwrite_flag(parser)
     add_recognizer_options(parser)
     add_options(parser, SubtitleOptions, "subtitles")
 
@@ -42,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from edge_spec.recognizer import Recognizer
 
-    _check_outputs(args)
+    outputs = _checked_outputs(args)
     status, settings = 0, recognizer_settings(args)
     settings["word_timestamps"] |= args.format in _SUBTITLES and args.engine != "reference"
     with Recognizer(**settings) as recognizer:
@@ -52,7 +54,11 @@ def run(args: argparse.Namespace) -> int:
                 if (result := next(ahead)) is None:
                     parts = _with_progress(recognizer.transcribe_segments(path), path)
                     result = joined(list(parts), args.language)
-                _deliver(_formatted(result, path, args), path, args)
+                if args.output_dir:
+                    outputs.write_text(_target(path, args), _formatted(result, path, args))
+                    print(_target(path, args), flush=True)
+                else:
+                    print(_formatted(result, path, args), end="", flush=True)
             except EdgeSpecError as error:
                 print(f"edge-spec: {error}", file=sys.stderr)
                 status = 1
@@ -75,7 +81,10 @@ def _batched(recognizer: "Recognizer", args: argparse.Namespace) -> Iterator[Tra
         yield from [None] * (len(paths) - done)
 
 
-def _check_outputs(args: argparse.Namespace) -> None:
+def _checked_outputs(args: argparse.Namespace) -> Outputs:
+    given = [args.token_map, args.grammar, [args.learn, args.ctc_head]]
+    inputs = [*args.audio, *chain.from_iterable(filter(None, given))]
+    outputs = Outputs(inputs, args.overwrite, flag="--output-dir")
     SubtitleOptions(**values_of(args, SubtitleOptions))
     if args.format in _SUBTITLES and args.grammar:
         raise EdgeSpecError(
@@ -85,7 +94,7 @@ def _check_outputs(args: argparse.Namespace) -> None:
     if args.output_dir is None:
         if args.format in _SUBTITLES and len(args.audio) > 1:
             raise EdgeSpecError("Each recording needs its own subtitle file. Add --output-dir.")
-        return
+        return outputs
     # Some file systems ignore case.
     stem, count = Counter(Path(path).stem.lower() for path in args.audio).most_common(1)[0]
     if count > 1:
@@ -96,7 +105,16 @@ def _check_outputs(args: argparse.Namespace) -> None:
     try:
         args.output_dir.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise _unwritable(args.output_dir, error) from error
+        raise EdgeSpecError(
+            f"Cannot write {args.output_dir}: {error.strerror}. Choose another --output-dir."
+        ) from error
+    for path in args.audio:
+        outputs.check(_target(path, args))
+    return outputs
+
+
+def _target(path: str, args: argparse.Namespace) -> Path:
+    return args.output_dir / f"{Path(path).stem}.{args.format}"
 
 
 def _with_progress(parts: Iterator[Transcript], path: str) -> Iterator[Transcript]:
@@ -134,22 +152,3 @@ def _formatted(result: Transcript, path: str, args: argparse.Namespace) -> str:
     return (srt if args.format == "srt" else vtt)(
         result.segments, **values_of(args, SubtitleOptions)
     )
-
-
-def _deliver(output: str, path: str, args: argparse.Namespace) -> None:
-    if args.output_dir is None:
-        print(output, end="", flush=True)
-        return
-    from edge_spec.storage import replacing
-
-    target = args.output_dir / f"{Path(path).stem}.{args.format}"
-    try:
-        with replacing(target) as partial:
-            partial.write_text(output, encoding="utf-8")
-    except OSError as error:
-        raise _unwritable(target, error) from error
-    print(target, flush=True)
-
-
-def _unwritable(path: Path, error: OSError) -> EdgeSpecError:
-    return EdgeSpecError(f"Cannot write {path}: {error.strerror}. Choose another --output-dir.")

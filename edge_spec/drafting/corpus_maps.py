@@ -7,10 +7,11 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.storage import loaded
+from edge_spec.storage import cache_folder, loaded
 from edge_spec.tokenmap.container import SUFFIX, Container, is_meant_as_map
 from edge_spec.whisper.tokenizer import Tokenizer
 
@@ -40,6 +41,9 @@ def map_of(sources: Sources, tokenizer: Tokenizer, model: str, language: str | N
             f"Cannot read the map or corpus {error.filename or paths[0]}: {error.strerror}. "
             "Check the path."
         ) from error
+    with suppress(OSError):  # a corpus may be learned text, or a home's names
+        (folder := cache_folder() / "maps").mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o700)
     name = f"maps/{digest.hexdigest()[:32]}{SUFFIX}"
     return loaded(name, lambda target: _build(paths, target, model, language), _checked)
 

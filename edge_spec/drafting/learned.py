@@ -1,8 +1,10 @@
 """Utterances that the map kept missing: a bounded layer over it, and a file for `update`."""
 
 import math
+import os
 from collections import Counter, deque
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from edge_spec.drafting.pieces import Pieces
@@ -56,7 +58,7 @@ class LearnedLayer:
 
 
 class LearnedFile:
-    """Plain UTF-8 text, one utterance a line."""
+    """Plain UTF-8 text, one utterance a line. It is created for its owner alone."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -67,7 +69,7 @@ class LearnedFile:
     def append(self, text: str) -> None:
         line = " ".join(text.split())
         try:
-            with self._path.open("a+b") as file:
+            with open(self._path, "a+b", opener=partial(os.open, mode=0o600)) as file:
                 if line and file.tell():  # an editor may have left the last line open
                     file.seek(-1, 2)
                     line = line if file.read(1) == b"\n" else f"\n{line}"
