@@ -105,12 +105,15 @@ def _file_blocks(file: IO[bytes], name: str) -> Iterator[np.ndarray]:
         ) as container:
             if not container.streams.audio:
                 raise EdgeSpecError(f"There is no audio track in {name}. Give an audio file.")
+            is_pcm = container.streams.audio[0].codec_context.name.startswith("pcm")
             # Files that were joined end to end can change their rate or channels on the way.
             for (rate, channels, _), frames in groupby(_frames(container), _frame_format):
                 resampler = Resampler(rate, channels=channels)
                 to_floats = av.AudioResampler("flt", frame_size=rate)
                 for floats in _converted(frames, to_floats):
-                    yield resampler.feed(floats.to_ndarray().reshape(-1, channels))
+                    samples = floats.to_ndarray().reshape(-1, channels)
+                    # A lossy decoder can overshoot by far, as FFmpeg's does in some Opus files.
+                    yield resampler.feed(samples if is_pcm else samples.clip(-1, 1))
                 yield resampler.flush()
     except (av.FFmpegError, OSError, ValueError) as error:
         raise EdgeSpecError(

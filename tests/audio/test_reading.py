@@ -46,6 +46,12 @@ def encoded(samples, container, codec, rate=48000):
     return file.getvalue()
 
 
+def test_a_lossy_file_that_decodes_past_full_scale_is_read():
+    samples = tone(48000)
+    samples[20_000:20_400] *= 1000
+    assert np.abs(read_samples(io.BytesIO(encoded(samples, "adts", "aac")))).max() < 1.5
+
+
 FORMATS = [(8000, 1, 1), (16000, 2, 1), (44100, 2, 2), (48000, 3, 6), (96000, 4, 10)]
 
 
