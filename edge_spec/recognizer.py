@@ -67,6 +67,7 @@ class Recognizer:
         self.mode, self.engine = mode, "native" if engine == "auto" else engine
         self.threads, self.kernels = pipeline.threads, pipeline.kernels
         self._pipeline: Pipeline | None = pipeline
+        self._learns = learn is not None
         self._tokenizer, self._request = pipeline.tokenizer, pipeline.request
         self._pieces, self._turn, self._process = pipeline.pieces, threading.Lock(), os.getpid()
 
@@ -111,12 +112,13 @@ class Recognizer:
         language: str | None = None,
         prompt: str | None = None,
         task: str | None = None,
+        learn: bool = True,
         grammar: "Grammar | Literal[False] | None" = None,
         **decoding: Any,
     ) -> Iterator[Transcript]:
         """A result for each stretch of up to 30 s as it is read, so memory stays bounded."""
         request = self._asked(decoding, language, task, prompt, None, grammar)
-        return self._stretches(audio, sample_rate, request)
+        return self._stretches(audio, sample_rate, replace(request, learn=learn))
 
     def transcribe_many(
         self,
@@ -149,6 +151,12 @@ class Recognizer:
                 if chances := pipeline.languages_in(samples, request):
                     return chances
         return {}
+
+    def learn(self, result: Transcript) -> None:
+        """Learn a result of `transcribe(learn=False)` that has turned out to be final."""
+        if self._learns:  # otherwise there is no turn to wait for
+            with self._open() as pipeline:
+                pipeline.learn(result)
 
     def pieces(self, tokens: Iterable[int]) -> list[bytes]:
         """The UTF-8 bytes of each token. One character may take several tokens."""

@@ -6,6 +6,8 @@ from typing import Any
 
 from edge_spec.text.words import UNSPACED_LANGUAGES
 
+ACCEPT, CONFIRM, REJECT = "accept", "confirm", "reject"
+
 
 @dataclass(frozen=True)
 class Word:
@@ -82,7 +84,7 @@ class Transcript:
     reason: str | None = None  # why the text is empty: "empty_audio" or "no_speech"
     in_domain: bool | None = None  # only guided mode judges this
     guided: bool = False  # whether guidance changed the words
-    intent: Intent | None = None  # None if no templates were given, or none matches
+    intent: Intent | None = None  # only if the verdict is "accept"
     verdict: str | None = None  # with a grammar: "accept", "confirm" or "reject"
     verdict_reason: str | None = None  # docs/grammar.md lists them
     free_text: str = ""  # what Whisper writes with no grammar
@@ -131,7 +133,7 @@ def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
         stats,
         in_domain=spoken[0].in_domain and all(part.in_domain for part in spoken),
         guided=any(part.guided for part in spoken),
-        verdict=spoken[0].verdict and "reject",
+        verdict=spoken[0].verdict and REJECT,
         verdict_reason=spoken[0].verdict and "too_long",
         free_text=text,
         language_probability=next(filter(None, (p.language_probability for p in spoken)), None),

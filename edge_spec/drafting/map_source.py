@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from edge_spec.drafting.corpus_maps import Sources, map_of
+from edge_spec.drafting.draft import Limits
 from edge_spec.drafting.learned import MAX_TOKENS, LearnedFile, LearnedLayer
 from edge_spec.drafting.map_drafter import BYTES_PER_CACHE_ITEM, CACHE_ITEMS, MapDrafter
 from edge_spec.errors import EdgeSpecError
@@ -18,6 +19,7 @@ from edge_spec.whisper.tokenizer import Tokenizer
 
 _OPEN_SECONDS = 0.06  # what reading the file leaves of this is spent on warming the caches
 _LEAST_WARMING_SECONDS = 0.01
+_NEXT_TOKEN = Limits(depth=1, nodes=4, row_cost=0.08)
 _log = logging.getLogger(__name__)
 _sources: "weakref.WeakSet[MapSource]" = weakref.WeakSet()
 
@@ -54,9 +56,13 @@ class MapSource:
                         _log.warning("Keeping the previous map. %s", error)
         return self._drafter
 
-    def learn(self, text: str, tokens: Sequence[int], accepted: int) -> None:
-        """Remember an utterance if learning is on and most of its tokens were not drafted."""
-        if not self._file or not text.strip() or not 2 * accepted < len(tokens) <= MAX_TOKENS:
+    def learn(self, text: str, tokens: Sequence[int]) -> None:
+        """Remember an utterance if learning is on and the map misses most of its tokens."""
+        if not self._file or not text.strip() or len(tokens) > MAX_TOKENS:
+            return
+        drafts = (self._drafter.propose(tokens[:at], _NEXT_TOKEN) for at in range(len(tokens)))
+        hits = sum(token in draft.tokens for token, draft in zip(tokens, drafts, strict=True))
+        if 2 * hits >= len(tokens):
             return
         with self._lock:
             self._layer.add(tokens)
@@ -78,7 +84,7 @@ class MapSource:
         self._layer: LearnedLayer = LearnedLayer(token_map, self._tokenizer)
         for tokens in learned:
             self._layer.add(tokens)
-        self._drafter = self._new_drafter()
+        self._drafter: MapDrafter = self._new_drafter()
         left = _OPEN_SECONDS - (time.perf_counter() - started)
         self._drafter.warm(max(left, _LEAST_WARMING_SECONDS))
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.budget import OverBudget
 from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.expressions import (
     Blank,
@@ -170,10 +170,7 @@ class Automaton:
 
     def _check_size(self) -> None:
         if self.size > _MOST_AT_ONCE:
-            raise EdgeSpecError(
-                "The templates can read one sentence in too many ways. Look for a permutation or "
-                "a row of optional parts that have wildcards or the same words, and simplify it."
-            )
+            raise OverBudget
 
     def _forget(self) -> None:
         self._states: dict[object, State] = {}

@@ -2,22 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from edge_spec.grammar.automaton import Automaton, State
+from edge_spec.grammar.budget import Budget
 from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.context import Conditions
 from edge_spec.grammar.expressions import Term
 from edge_spec.grammar.lexicon import Lexicon
+from edge_spec.grammar.parsing import Meaning, plain_meaning
 from edge_spec.grammar.readers import Cursor, Entry, Move, Reader
 from edge_spec.text.spoken import speech
 from edge_spec.text.symbols import GAP, NUMBER
 from edge_spec.text.words import UNSPACED_CHARACTER
 
 _EDGE = "|"  # before a sentence and after it
+# A corpus that was made from templates has "a espresso", where a speaker says "an".
+_ARTICLES = {"en": ["a", "an"]}
 _UNSPACED = UNSPACED_CHARACTER.pattern
 _LETTER = rf"(?!{_UNSPACED})[^\s\d.,;:!?¿¡\"“”()…。，、！？-]"
 _WORD = re.compile(rf"{_UNSPACED}|\d+(?:[.,:]\d+)*|(?:{_LETTER})+")
@@ -32,17 +36,13 @@ class Word(NamedTuple):
     kinds: Sequence[str]  # any number is one kind, and so is any name of one list
 
 
-class Domain(Reader):
-    """A cursor is the kind of the last word or a list's name, and a place in that one's lexicon."""
-
-    start = "", None
-
+class Domain:
     def __init__(
         self, sentences: Sequence[str], names: Mapping[str, Sequence[str]], language: str
     ) -> None:
         self.sentences, self.speech = sentences, speech(language)
         self._names = {f"<{name}>": values for name, values in names.items()}
-        self._kind, self._lexicon = lru_cache(1 << 14)(self._kind_of), cache(self._make_lexicon)
+        self._kind = lru_cache(1 << 14)(self._kind_of)
         self._lists_of: dict[str, list[str]] = defaultdict(list)
         self._spellings: dict[str, set[str]] = defaultdict(set)
         self._longest_name = 0  # in words
@@ -54,15 +54,21 @@ class Domain(Reader):
                 self._longest_name = max(self._longest_name, len(_WORD.findall(value)))
         self._following: dict[str, set[str]] = defaultdict(set)
         self._written: dict[str, dict[str, None]] = defaultdict(dict)  # by kind
+        self._articles = _ARTICLES.get(self.speech.family, [])
         for sentence in sentences:
             self._learn(sentence)
+        if self._articles and (written := self._written.get(min(self._articles))):
+            written.update(dict.fromkeys(self._articles))
         self._automaton, none = Automaton(None), frozenset[str]()
-        self._all = (
-            Sentence("", "", Term(self, None), {}, Conditions({}), none, none, none, False),
-        )
+        chain = Term(_Chain(self._following, self._names, cache(self._lexicon)), None)
+        self._all = (Sentence("", "", chain, {}, Conditions({}), none, none, none, False),)
 
-    def first_state(self) -> State | None:
+    def start(self) -> State | None:
         return self._automaton.start(self._all)
+
+    def parse(self, text: str, spoken: bool, budget: Budget) -> list[Meaning]:
+        """All of its texts mean the same: that the speech is inside the domain."""
+        return [plain_meaning(text)]
 
     def words(self, text: str) -> list[Word]:
         spans, words, first = [match.span() for match in _WORD.finditer(text)], [], 0
@@ -94,6 +100,51 @@ class Domain(Reader):
                 text = text[: word.start] + spelling + text[word.end :]
         return text
 
+    def _lexicon(self, source: str) -> Lexicon:
+        """A list's names, or after a space, the words that follow a kind."""
+        if source in self._names:
+            return Lexicon(
+                [(name, Entry(name, source)) for name in self._names[source]], self.speech
+            )
+        kinds = sorted(self._following.get(source[1:], ()))
+        forms = [
+            (text, Entry(text, kind)) for kind in kinds for text in self._written.get(kind, ())
+        ]
+        return Lexicon(forms, self.speech)
+
+    def _kind_of(self, text: str) -> tuple[str, str]:
+        """A word's key and kind. Its other forms, such as "oz" for "ounce", have the same kind."""
+        key = self.speech.alphabet.key(text)
+        forms = self.speech.keys(text) if " " not in text else [key]
+        forms = self._articles if key in self._articles else forms
+        return key, NUMBER if any(NUMBER in form for form in forms) else min(forms, default=key)
+
+    def _learn(self, sentence: str) -> None:
+        text = sentence.lower() if sentence.isupper() else sentence
+        words = self.words(text)
+        for before, after in pairwise([[_EDGE], *(word.kinds for word in words), [_EDGE]]):
+            for kind in before:
+                self._following[kind].update(after)
+        for index, word in enumerate(words):
+            if word.key not in self._lists_of:
+                self._written[word.kinds[0]][text[word.start : word.end].lower()] = None
+                if index:  # a sentence's first capital says nothing
+                    self._spellings[word.key].add(text[word.start : word.end])
+
+
+class _Chain(Reader):
+    """A cursor is the kind of the last word or a list's name, and a place in that one's lexicon."""
+
+    start = "", None
+
+    def __init__(
+        self,
+        following: Mapping[str, set[str]],
+        names: Mapping[str, object],
+        lexicon: Callable[[str], Lexicon],
+    ) -> None:
+        self._following, self._names, self._lexicon = following, names, lexicon
+
     def moves(self, cursor: Cursor) -> Iterator[Move]:
         if cursor == self.start:
             yield from self._after(_EDGE)
@@ -112,33 +163,3 @@ class Domain(Reader):
         yield GAP, (f" {kind}", Lexicon.start)
         for name in self._following.get(kind, set()) & self._names.keys():
             yield GAP, (name, Lexicon.start)
-
-    def _make_lexicon(self, source: str) -> Lexicon:
-        """A list's names, or after a space, the words that follow a kind."""
-        if source in self._names:
-            return Lexicon(
-                [(name, Entry(name, source)) for name in self._names[source]], self.speech
-            )
-        kinds = sorted(self._following.get(source[1:], ()))
-        forms = [
-            (text, Entry(text, kind)) for kind in kinds for text in self._written.get(kind, ())
-        ]
-        return Lexicon(forms, self.speech)
-
-    def _kind_of(self, text: str) -> tuple[str, str]:
-        """A word's key and kind. Its other forms, such as "oz" for "ounce", have the same kind."""
-        key = self.speech.alphabet.key(text)
-        forms = self.speech.keys(text) if " " not in text else [key]
-        return key, NUMBER if any(NUMBER in form for form in forms) else min(forms, default=key)
-
-    def _learn(self, sentence: str) -> None:
-        text = sentence.lower() if sentence.isupper() else sentence
-        words = self.words(text)
-        for before, after in pairwise([[_EDGE], *(word.kinds for word in words), [_EDGE]]):
-            for kind in before:
-                self._following[kind].update(after)
-        for index, word in enumerate(words):
-            if word.key not in self._lists_of:
-                self._written[word.kinds[0]][text[word.start : word.end].lower()] = None
-                if index:  # a sentence's first capital says nothing
-                    self._spellings[word.key].add(text[word.start : word.end])

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar import checks
 from edge_spec.grammar.automaton import Automaton, State
+from edge_spec.grammar.budget import Budget
 from edge_spec.grammar.compiling import Compiler, Sentence
 from edge_spec.grammar.expressions import NEVER, Expression
 from edge_spec.grammar.lexicon import Lexicon
@@ -76,7 +77,7 @@ class Network:
         found = self.parse(text) or self.parse(_TYPED_CODE.sub(lambda m: m[0].upper(), text))
         return found[0].intent if found else None
 
-    def parse(self, text: str, spoken: bool = False) -> list[Meaning]:
+    def parse(self, text: str, spoken: bool = False, budget: Budget | None = None) -> list[Meaning]:
         """The best meaning, followed by any other that fits exactly as well."""
         start, alphabet = self.start(), self.speech.alphabet
         if start is None or len(text) > LONGEST_COMMAND:
@@ -86,7 +87,7 @@ class Network:
         if not state or not state.ends:
             return []
         sentences = sorted(state.ends, key=self._order.__getitem__)
-        return meanings(alphabet.read(text), sentences, self._automaton, spoken)
+        return meanings(alphabet.read(text), sentences, self._automaton, spoken, budget or Budget())
 
     def _compile(self, changed: Collection[str] | None) -> None:
         """Blocks that use no changed list are kept as they are."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from edge_spec.grammar.automaton import Automaton
+from edge_spec.grammar.budget import Budget
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.expressions import (
@@ -23,7 +24,7 @@ from edge_spec.results import Intent
 from edge_spec.text.symbols import GAP, Scanned, plain
 
 _MOST_WAYS = 32  # to read one stretch of text as one part
-_AROUND_WORDS = ' \t\n.,;:!?¿¡…"“”„«»。，、！？'
+_AROUND_WORDS = ' \t\n.,;:!?¿¡…"“”„«»-–—。，、！？'
 
 
 class Piece(NamedTuple):
@@ -49,11 +50,20 @@ class Meaning(NamedTuple):
 Ways = dict[int, list[tuple[Piece, ...]]]  # by the symbol after their last
 
 
+def plain_meaning(text: str) -> Meaning:
+    """Of a text that has no intent and no slots."""
+    return Meaning(Intent("", {}), text, (), 0, ())
+
+
 def meanings(
-    heard: Scanned, sentences: Iterable[Sentence], automaton: Automaton, spoken: bool
+    heard: Scanned,
+    sentences: Iterable[Sentence],
+    automaton: Automaton,
+    spoken: bool,
+    budget: Budget,
 ) -> list[Meaning]:
     """The best meaning, followed by any other that fits the text exactly as well."""
-    parser = _Parser(heard, automaton, _unspaced if spoken else plain)
+    parser = _Parser(heard, automaton, _unspaced if spoken else plain, budget)
     found = [meaning for sentence in sentences for meaning in parser.sentence(sentence)]
     fewest: dict[int, int] = {}
     for each in sorted(found, key=lambda each: each.slips):
@@ -70,8 +80,9 @@ def meanings(
 
 class _Parser:
     def __init__(
-        self, heard: Scanned, automaton: Automaton, spelling: Callable[[str], str]
+        self, heard: Scanned, automaton: Automaton, spelling: Callable[[str], str], budget: Budget
     ) -> None:
+        self._budget = budget
         self._heard, self._spelling, self._spelled = heard, spelling, spelling(heard.text)
         self._skips, self._moves, self._notes = automaton.skips, automaton.moves, automaton.notes
         self._known: dict[tuple[object, int], Ways] = {}
@@ -111,7 +122,7 @@ class _Parser:
         if ways is None:
             ways = self._known[part, start] = {}
             for end, way in self._ways(part, start):
-                _note(ways, end, way)
+                self._note(ways, end, way)
         return ways
 
     def _ways(self, part: Expression, start: int) -> Iterator[tuple[int, tuple[Piece, ...]]]:
@@ -133,7 +144,7 @@ class _Parser:
                 before, reached = reached, {}
                 for middle, way in _each(before):
                     for end, more in _each(self._read(item, middle)):
-                        _note(reached, end, way + more)
+                        self._note(reached, end, way + more)
                 if not reached:
                     return
             yield from _each(reached)
@@ -146,6 +157,14 @@ class _Parser:
                 inner = (p._replace(written="", spelled="") for p in way if p.slot)
                 piece = Piece(written, "".join(p.spelled for p in way), part.slot, entry)
                 yield end, (*inner, piece)
+
+    def _note(self, ways: Ways, end: int, way: tuple[Piece, ...]) -> None:
+        group = ways.setdefault(end, [])
+        self._budget.spend(1 + len(group) / 8)
+        if way not in group:
+            group.append(way)
+            if len(group) > _MOST_WAYS:
+                group.remove(max(reversed(group), key=_wild_length))
 
     def _firsts(self, part: Expression) -> set[str]:
         """The symbols that a part can begin with. It spares trying most of a choice's options."""
@@ -208,14 +227,6 @@ def _unspaced(text: str) -> str:
 
 def _each(ways: Ways) -> Iterator[tuple[int, tuple[Piece, ...]]]:
     return ((end, way) for end, group in ways.items() for way in group)
-
-
-def _note(ways: Ways, end: int, way: tuple[Piece, ...]) -> None:
-    group = ways.setdefault(end, [])
-    if way not in group:
-        group.append(way)
-        if len(group) > _MOST_WAYS:
-            group.remove(max(reversed(group), key=_wild_length))
 
 
 def _wild_length(way: tuple[Piece, ...]) -> int:

@@ -10,14 +10,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean
 
-from edge_spec.pipeline.decoding import Decoding, Task, ended_by, exact
+from edge_spec.pipeline.searching import exact
+from edge_spec.pipeline.task import Decoding, Task, ended_by
 from edge_spec.search.acceptance import Plausible, Provisional
-from edge_spec.search.amending import guarded
-from edge_spec.search.anchoring import Ear
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.speculative import Choice, greedy, likeliest
 from edge_spec.search.tree import Tree
 from edge_spec.text.spoken import speech
+from edge_spec.understanding.anchoring import Ear
+from edge_spec.understanding.correcting import guarded
 from edge_spec.whisper.tokenizer import Tokenizer
 
 ENTROPY_THRESHOLD = 0.7

@@ -40,6 +40,8 @@ def transcribe_recording(
 ) -> Iterator[Transcript]:
     first = list(islice(stretches, 2))
     stretches, is_long = chain(first, stretches), len(first) > 1
+    if is_long and request.grammar:  # it is too long for a command, whatever its parts seem to be
+        request = replace(request, learn=False)
     while group := list(islice(stretches, _read_ahead(request) if _is_settled(request) else 1)):
         for stretch, recognition in zip(group, recognize(group, request), strict=True):
             result = _completed(recognize, stretch, request, recognition, is_long)

@@ -1,12 +1,9 @@
 """What one call asks for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
-from edge_spec.drafting.draft import Drafter
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import TASKS, DecodeOptions, check_choice
 from edge_spec.pipeline.limits import MOST_PROMPT_TOKENS
@@ -30,8 +27,6 @@ class Request:
     draft: Sequence[int] = ()  # an earlier result, with its end-of-text
     learn: bool = True
     grammar: "Grammar | None" = None
-    # From the samples and the opening tokens to a drafter in the map's place, to compare the two.
-    drafter: Callable[[np.ndarray, Sequence[int]], Drafter | None] | None = None
     settings: DecodeOptions = _DEFAULTS
 
     @property

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from edge_spec.pipeline.decoding import Decoding
-from edge_spec.results import Segment, Stats, Transcript
-from edge_spec.search.verdict import ACCEPT, REJECT
+from edge_spec.pipeline.task import Decoding
+from edge_spec.results import ACCEPT, REJECT, Segment, Stats, Transcript
 
 
 def silent(

@@ -1,27 +1,24 @@
 """From a request's settings to filters and a search, and on to higher temperatures if it fails."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.options import DecodeOptions
 from edge_spec.pipeline.limits import MOST_PROMPT_TOKENS, token_limit
 from edge_spec.pipeline.request import Request
+from edge_spec.pipeline.task import Decoding, Task, ended_by
 from edge_spec.search import filters
 from edge_spec.search.beam import beam_search
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
 from edge_spec.search.sampling import Sampled
 from edge_spec.search.speculative import greedy
 from edge_spec.search.timestamps import TimedDrafter, TimestampRules
-from edge_spec.search.tree import Tree
 from edge_spec.text.words import compression_ratio
 from edge_spec.whisper.folding import ROWS_PER_SECOND, WINDOW_ROWS
 from edge_spec.whisper.tokenizer import Tokenizer
-
-if TYPE_CHECKING:
-    from edge_spec.pipeline.decoding import Decoding, Task
 
 _SAMPLES_AT_ONCE = 5  # as many full-length texts as a session has slots for
 _OVERSHOOT = 2.0  # seconds; Whisper rounds its last timestamp up
@@ -43,7 +40,7 @@ def search_options(
     extra = len(prefix)
     if settings.timestamps:
         latest = (settings.max_initial_timestamp, seconds + _OVERSHOOT)
-        steps = (round(min(time * ROWS_PER_SECOND, WINDOW_ROWS)) for time in latest)
+        steps = (round(min(each * ROWS_PER_SECOND, WINDOW_ROWS)) for each in latest)
         first = tokenizer.first_time
         rules.append(TimestampRules(end, first, *(first + step for step in steps)))
         extra += 2 + round(seconds)
@@ -64,9 +61,22 @@ def adapted(
     )
 
 
-def search(tree: Tree, task: "Task", temperature: float | None = None) -> Hypothesis:
+def exact(task: Task) -> Decoding:
+    best = search(task)
+    return Decoding(best, ended_by(best, task.ctc_path))
+
+
+def reference(task: Task) -> Decoding:
+    tokens, log_prob = task.session.generate(task.options.opening, task.options.max_tokens)
+    finished = len(tokens) < task.options.max_tokens
+    steps = len(tokens) + finished
+    log_probs = [log_prob / steps] * steps  # only their sum is known
+    return Decoding(Hypothesis(tokens, log_probs, finished, 0, [0] * steps, time.perf_counter()))
+
+
+def search(task: Task, temperature: float | None = None) -> Hypothesis:
     """The model's own best text, at the first temperature unless another is given."""
-    settings = task.settings
+    settings, tree = task.settings, task.tree
     temperature = settings.temperatures[0] if temperature is None else temperature
     if temperature:
         seeds, found = range(settings.best_of), list[Hypothesis]()
@@ -82,8 +92,8 @@ def search(tree: Tree, task: "Task", temperature: float | None = None) -> Hypoth
 
 
 def with_fallback(
-    task: "Task", first: "Decoding", no_speech_prob: float, decode: Callable[[Sequence[int]], str]
-) -> "Decoding | None":
+    task: Task, first: Decoding, no_speech_prob: float, decode: Callable[[Sequence[int]], str]
+) -> Decoding | None:
     """The first text that passes the thresholds, or else the likeliest. None for silence."""
     settings, tried = task.settings, [replace(first, temperature=task.settings.temperatures[0])]
 
@@ -97,11 +107,10 @@ def with_fallback(
 
     if settings.no_speech_threshold is not None and no_speech_prob > settings.no_speech_threshold:
         return None if settings.log_prob_threshold is None or is_unlikely(first.best) else tried[0]
-    tree = Tree(task.session, task.options)
     for temperature in settings.temperatures[1:]:
         if not (is_unlikely(tried[-1].best) or loops(tried[-1].best)):
             return tried[-1]
-        best = search(tree, task, temperature)
+        best = search(task, temperature)
         tried.append(replace(first, best=best, guided=False, temperature=temperature))
     if len(tried) == 1:
         return tried[0]

@@ -22,18 +22,18 @@ from edge_spec.kernels import cpu
 from edge_spec.kernels.proving import proven_library
 from edge_spec.kernels.team import Team
 from edge_spec.options import Options
-from edge_spec.pipeline import decoding, presence, result, searching
-from edge_spec.pipeline.decoding import Decoding, Mode, Task
+from edge_spec.pipeline import presence, result, searching
 from edge_spec.pipeline.limits import is_suspect
 from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.segments import segments_of, with_words
-from edge_spec.results import Segment, Stats, Transcript
+from edge_spec.pipeline.task import Decoding, Mode, Task
+from edge_spec.results import ACCEPT, Segment, Stats, Transcript
 from edge_spec.search.hypothesis import SearchOptions
 from edge_spec.search.window import PORTABLE_ROW_COST, WindowPolicy
 from edge_spec.whisper.tokenizer import load_tokenizer
 
 if TYPE_CHECKING:
-    from edge_spec.pipeline.understanding import Understanding
+    from edge_spec.pipeline.judging import Judging
 
 
 class Recognition(NamedTuple):
@@ -83,7 +83,7 @@ class Pipeline:
             self.engine = ReferenceEngine(self.folder, tokenizer, self.threads)
         self._mode = self._choose_mode()
         if options.grammar is not None:
-            grammar = self._understanding.prepare(options.grammar, options.language)
+            grammar = self._judging.prepare(options.grammar, options.language)
             self.request = self.request.changed(tokenizer, grammar=grammar)
 
     def recognize(self, samples: np.ndarray, request: Request, offset: int = 0) -> Recognition:
@@ -106,14 +106,19 @@ class Pipeline:
         text = self.tokenizer.decode(best.tokens).strip()
         segments = [segment.shifted(offset / SAMPLE_RATE) for segment in heard.segments]
         transcript = result.spoken(heard.decoding, text, heard.language, segments, stats)
-        if self.maps and request.learn:
-            self.maps.learn(text, transcript.tokens, sum(best.runs))
+        if request.learn:
+            self.learn(transcript)
         stats.first_token_ms = 1e3 * (best.first_token_at - began)
         stats.total_ms = _ms_since(began)
         transcript = replace(transcript, language_probability=heard.language_probability)
         # A last timestamp that opens a sentence is Whisper's way to ask for the rest again.
         breaks_off = len(best.tokens) > 2 and min(best.tokens[-2:]) >= self.tokenizer.first_time
         return Recognition(transcript, heard.encoded, breaks_off)
+
+    def learn(self, result: Transcript) -> None:
+        """With a grammar, what is not accepted is the talk in the room, which must not be kept."""
+        if self.maps and result.verdict in (None, ACCEPT):
+            self.maps.learn(result.free_text, result.tokens)
 
     def analysis(self, samples: np.ndarray) -> Analysis:
         engine = self.options.engine
@@ -157,15 +162,15 @@ class Pipeline:
             self.maps.close()
 
     @cached_property
-    def _understanding(self) -> "Understanding":
-        from edge_spec.pipeline.understanding import Understanding
+    def _judging(self) -> "Judging":
+        from edge_spec.pipeline.judging import Judging
 
         if not self.kernels:
             raise EdgeSpecError(
                 "The reference engine cannot search a grammar. Leave the grammar out, "
                 "or choose the native or ctranslate2 engine."
             )
-        return Understanding(self.tokenizer, self.options.caution)
+        return Judging(self.tokenizer, self.options.caution)
 
     def _known_language(self, request: Request, token_map: Any) -> str | None:
         if (language := request.spoken_language(self.tokenizer)) or request.settings.languages:
@@ -211,11 +216,11 @@ class Pipeline:
         return heard
 
     def _decode(self, task: Task, request: Request, seconds: float) -> Decoding:
-        mode = self._mode if request.writes_plainly else decoding.exact
+        mode = self._mode if request.writes_plainly else searching.exact
         if not request.grammar:
             return mode(task)
         plain = Request(request.language, request.task)
-        return self._understanding(task, request, mode, lambda: self.search_options(plain, seconds))
+        return self._judging(task, request, mode, lambda: self.search_options(plain, seconds))
 
     def _with_words(
         self,
@@ -247,8 +252,6 @@ class Pipeline:
     ) -> Task:
         options = self.search_options(request, encoded.seconds)
         drafter: Drafter | None = token_map
-        if request.drafter:
-            drafter = request.drafter(audio.trimmed, options.opening)
         head, path = self._head, None
         # A head writes what was said, in its own language.
         if head and request.task == "transcribe" and head.language in (request.language, None):
@@ -289,7 +292,7 @@ class Pipeline:
             return FastMode(
                 guard_with(self.tokenizer), *thresholds, adaptive=options.learn is not None
             )
-        return decoding.exact if self.kernels else decoding.reference
+        return searching.exact if self.kernels else searching.reference
 
 
 def _ms_since(moment: float) -> float:

@@ -3,49 +3,22 @@
 import math
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
+from table_tools import END, Table
 
 from edge_spec.drafting.ctc import CtcPath
 from edge_spec.drafting.draft import Draft
 from edge_spec.drafting.habits import Habits, count_habits
-from edge_spec.pipeline.decoding import Task
 from edge_spec.pipeline.fast import FastMode
+from edge_spec.pipeline.task import Task
 from edge_spec.search.filters import SuppressAtStart
 from edge_spec.search.hypothesis import SearchOptions
-from edge_spec.whisper.vocabulary import Candidates
-
-END = 99
 
 
-class Table:
-    """A decoder for which `steps[n]` gives the probabilities of the text's nth token."""
-
-    def __init__(self, steps):
-        self.steps = [step if isinstance(step, dict) else {step: 0.99} for step in steps]
-        self.lengths = []  # of the text, by node
-        self.last_pass = range(0)
-
-    def __contains__(self, node):
-        return node >= 0
-
-    def __len__(self):
-        return len(self.lengths)
-
-    def extend(self, parents, tokens, unscored):
-        self.last_pass = range(len(self), len(self) + len(tokens))
-        for parent in parents:
-            self.lengths.append(self.lengths[parent] + 1 if parent >= 0 else 0)
-
-    def hidden(self, node):
-        return self.lengths[node]
-
-    def logits(self, length, tokens):
-        step = self.steps[length] if length < len(self.steps) else {END: 0.99}
-        return np.log([step.get(token, 1e-9) for token in tokens])
-
-    def candidates(self, node, banned):
-        return Candidates(np.arange(END + 1), self.logits(self.hidden(node), range(END + 1)), 0.0)
+def by_place(steps):
+    """`steps[n]` is the text's nth token, or the probabilities there."""
+    chances = [step if isinstance(step, dict) else {step: 0.99} for step in [*steps, END]]
+    return Table(lambda text: chances[min(len(text), len(steps))])
 
 
 class Once:
@@ -69,7 +42,7 @@ def path(tokens, entropy=1.0, strange=()):
 def run(steps, heard=None, token_map=None, mode=None):
     drafter = heard.drafter(token_map) if heard else token_map
     options = SearchOptions([0], END, 20, [SuppressAtStart([END])])
-    task = Task(Table(steps), options, drafter, token_map, heard)
+    task = Task(by_place(steps), options, drafter, token_map, heard)
     decoding = (mode or FastMode(lambda tree, best, language: best, 0.7, 0.1, False))(task)
     return SimpleNamespace(**vars(decoding.best), ended_by=decoding.ended_by)
 

@@ -5,10 +5,10 @@ from engine_tools import CORPUS, TEXTS, clip, recognizer, tokenizer
 
 from edge_spec import EdgeSpecError, Recognizer
 from edge_spec.grammar.domain import Domain
-from edge_spec.search.amending import amended
-from edge_spec.search.anchoring import Ear
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.text.spoken import speech
+from edge_spec.understanding.anchoring import Ear
+from edge_spec.understanding.correcting import corrected
 
 
 def guided(tmp_path, corpus, name, mode="guided", **settings):
@@ -72,7 +72,7 @@ ORDER = " Can I get a large {} cappuccino with some brown sugar?"
     ("sentence", "heard", "proposed", "gap", "changes"),
     [
         (ORDER, "rose", "roast", 4, True),
-        (ORDER, "rose", "roast", 11, False),
+        (ORDER, "rose", "roast", 14, False),
         (ORDER, "60 nouns", "16 ounce", -1, True),
         (ORDER, "60 ounce", "16 ounce", 1, False),
         (ORDER, "hot", "", -1, False),
@@ -94,7 +94,7 @@ def test_the_guard(sentence, heard, proposed, gap, changes):
         return Hypothesis([*before, *middle, *after], log_probs, True)
 
     free, other = hypothesis(heard, 2), hypothesis(proposed, 2 + gap)
-    kept = amended(free, other, Ear(tokenizer().decode, speech("en")))
+    kept = corrected(free, other, Ear(tokenizer().decode, speech("en")))
     assert kept.tokens == (other if changes else free).tokens
 
 
@@ -129,4 +129,4 @@ def test_another_prefix_needs_more_support_than_another_ending(heard, proposed, 
         return Hypothesis(tokens, [0, log_prob, *[0] * (len(tokens) - 1)], True)
 
     free, ear = text(heard, -0.5), Ear(tokenizer().decode, speech("en"))
-    assert (amended(free, text(proposed, -3), ear) is not free) == holds
+    assert (corrected(free, text(proposed, -3), ear) is not free) == holds

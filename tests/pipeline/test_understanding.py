@@ -85,6 +85,24 @@ def test_a_wildcard_keeps_the_free_words():
     assert heard("door", wild).intent == Intent("A", {"what": "front door"})
 
 
+def test_a_wildcard_keeps_no_hyphen_of_a_word_that_was_broken_off():
+    assert grammar("play {x}", x={"wildcard": True}).match("Play hip-hop-").slots == {
+        "x": "hip-hop"
+    }
+
+
+def test_a_grammar_that_reads_a_sentence_in_too_many_ways_runs_out_of_budget():
+    wild = grammar("lock ({w:a};{w:b};{w:c};{w:d};{w:e};{w:f})", w={"wildcard": True})
+    result = heard("door", wild)
+    assert (result.intent, result.verdict_reason) == (None, "out_of_budget")
+    assert result.text == heard("door", None).text
+
+
+def test_fast_mode_decodes_once_with_a_grammar():
+    fast, exact = (heard("timer", example(), token_map=CORPUS, mode=m) for m in ("fast", "exact"))
+    assert fast.stats.passes == exact.stats.passes
+
+
 def test_caution_can_be_set_for_one_intent():
     with Recognizer("tiny", grammar=EXAMPLE_GRAMMAR, caution={"StartTimer": 1}) as careful:
         verdicts = [careful.transcribe(clip(name)).verdict for name in COMMANDS]

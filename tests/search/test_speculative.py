@@ -14,12 +14,14 @@ def decoded(drafter=None, max_tokens=60, name="timer", **policy):
 @pytest.mark.parametrize("branching", [False, True])
 @pytest.mark.parametrize("accuracy", [1, 0.8, 0.4, 0])
 def test_any_drafter_gives_the_plain_tokens_and_probabilities(accuracy, branching):
+    kept = 0
     for seed, name in enumerate(list(TEXTS)[:4]):
         plain = decoded(name=name)
         drafted = decoded(Oracle(plain.tokens, accuracy, branching, seed), name=name)
         assert (drafted.tokens, drafted.log_probs) == (plain.tokens, plain.log_probs)
         assert len(plain.runs) == len(plain.tokens) + 1
-        assert (sum(drafted.runs) > 0) == (accuracy > 0) or accuracy == 0.4
+        kept += sum(drafted.runs)
+    assert (kept > 0) == (accuracy > 0)
 
 
 def test_the_window_widens_while_drafts_hold():

@@ -130,11 +130,11 @@ def test_learning_is_at_once_bounded_and_feeds_update(path, tmp_path, monkeypatc
     file, text = tmp_path / "learned.txt", " Water my garden."
     off, on = source_of(path), source_of(path, learn=file)
     for source in (off, on):
-        source.learn(text, tokenizer().encode(text), accepted=0)
+        source.learn(text, tokenizer().encode(text))
     assert best_guess(off.current(), " Water") == ""
     assert best_guess(on.current(), " Water") == " my garden."
-    on.learn("Known.", tokenizer().encode(" Known."), accepted=2)
-    on.learn("Feed a cat.", tokenizer().encode(" Feed a cat."), accepted=0)
+    on.learn("Known.", tokenizer().encode(" Turn on the kitchen light."))
+    on.learn("Feed a cat.", tokenizer().encode(" Feed a cat."))
     assert best_guess(on.current(), " Water") == ""
     assert file.read_text() == "Water my garden.\nFeed a cat.\n"
     assert tokenmap("update", path, file) == 0

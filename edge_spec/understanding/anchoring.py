@@ -10,20 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from edge_spec.drafting.draft import Drafter
-from edge_spec.search.constrained import Guide, Reach, Step, constrained
-from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.search.speculative import greedy
-from edge_spec.search.tree import Tree
 from edge_spec.text.sounds import sounds
 from edge_spec.text.spoken import Speech
+from edge_spec.understanding.beam import Guide, Step
 
 SOUND_COST = 0.7  # nats
-_EASY = 4.0  # nats; a search that finds nothing this cheap waits for the free text, to steer by it
 _SLACK = 4  # sounds that the free text may have beyond those of a token
 
 
 class Ear(NamedTuple):
+    """Tokens as a language's letters and sounds."""
+
     decode: Callable[[Sequence[int]], str]
     speech: Speech
 
@@ -32,24 +29,6 @@ class Ear(NamedTuple):
 
     def sounds(self, tokens: Sequence[int]) -> str:
         return sounds(self.key(tokens), self.speech)
-
-
-def search_both(
-    tree: Tree, guide: Guide, margin: float, ear: Ear, drafter: Drafter, rival_drafter: Drafter
-) -> tuple[Hypothesis, list[Hypothesis]]:
-    """The free decode and the guide's texts, in the same passes as far as that goes."""
-    beside = constrained(tree, guide, Reach(margin, _EASY + margin), drafter, rival_drafter)
-    (free,), found = tree.run(greedy(tree, drafter), beside)
-    heard = ear.sounds(free.tokens)
-    if not found or found[0].cost > _EASY or ear.sounds(found[0].tokens) != heard:
-        # The nodes that were scored above cost no pass now.
-        anchored = Anchored(guide, heard, ear.speech)
-        (found,) = tree.run(constrained(tree, anchored, Reach(margin), drafter, rival_drafter))
-        return free, found
-    for each in found[1:]:
-        penalty = SOUND_COST * Levenshtein.distance(ear.sounds(each.tokens), heard)
-        each.cost, each.penalty = each.cost + penalty, each.penalty + penalty
-    return free, sorted(found, key=lambda each: each.cost)
 
 
 class _Anchor(NamedTuple):

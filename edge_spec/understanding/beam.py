@@ -9,6 +9,7 @@ import math
 from bisect import bisect, insort
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
@@ -17,6 +18,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from edge_spec.drafting.draft import Draft, Drafter
+from edge_spec.grammar.budget import OverBudget
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.tree import Node, Search, Tree
 from edge_spec.search.window import Window
@@ -84,20 +86,41 @@ class _Path:
 Children = Iterator[tuple[float, _Path | None]]  # cheapest first; None is only a lower bound
 
 
-class _Beam:
+class Beam:
     def __init__(self, tree: Tree, guide: Guide, reach: Reach) -> None:
         self._tree, self._guide, self._reach = tree, guide, reach
-        self.waiting = [_Path(tree.root, guide.start)]  # for their nodes to be scored
-        self.finished: list[_Path] = []
+        self.is_complete = False  # whether the search has ended within its budget
+        self._waiting = [_Path(tree.root, guide.start)]  # for their nodes to be scored
+        self._finished: list[_Path] = []
         self._heap: list[tuple[float, int, _Path | None, Children]] = []
         self._order = count()
         self._futures: dict[Hashable, dict[str, _Path]] = {}
         self._grown: dict[int, list[float]] = defaultdict(list)  # costs, by bucket
         self._crowded: list[_Path] = []
 
-    def next_paths(self) -> list[_Path]:
+    def search(
+        self, drafter: Drafter | None = None, rival_drafter: Drafter | None = None
+    ) -> Search:
+        """Every text found whose cost is within reach, cheapest first."""
+        limits = Window(self._tree.options.window).limits()
+        with suppress(OverBudget):
+            for _ in range(_MOST_PASSES):
+                if not (paths := self._next_paths()):
+                    self.is_complete = True
+                    break
+                nodes = []
+                for path in paths:
+                    source = drafter if path is paths[0] else rival_drafter
+                    draft = source.propose(path.node.text, limits) if source else Draft()
+                    nodes += self._tree.attach(path.node, draft)
+                yield nodes
+        found = [each for path in self._finished for each in _hypotheses(path)]
+        found.sort(key=lambda each: each.cost)
+        return [e for e in found[:_MOST_TEXTS] if e.cost <= found[0].cost + self._reach.margin]
+
+    def _next_paths(self) -> list[_Path]:
         """Go as far as the scored nodes allow, and then choose the texts that are worth a row."""
-        waiting, self.waiting = self.waiting, []
+        waiting, self._waiting = self._waiting, []
         for path in waiting:
             self._open(path)
         bound = self._bound()
@@ -107,21 +130,21 @@ class _Beam:
                 self._admit(child)
                 bound = self._bound()
             self._push(siblings)
-        if self._crowded and not (self.waiting or self.finished or self._heap):
+        if self._crowded and not (self._waiting or self._finished or self._heap):
             # Those that took the places have all come to dead ends.
             self._grown.clear()
             while self._crowded:
                 self._push(iter([(self._crowded[-1].cost, self._crowded.pop())]))
-            return self.next_paths()
-        self.waiting.sort(key=lambda path: path.cost)
-        return [path for path in self.waiting[:_WIDTH] if path.cost <= bound]
+            return self._next_paths()
+        self._waiting.sort(key=lambda path: path.cost)
+        return [path for path in self._waiting[:_WIDTH] if path.cost <= bound]
 
     def _bound(self) -> float:
         margin, bound = self._reach
-        if self.waiting:
-            bound = min(bound, min(path.cost for path in self.waiting) + margin)
-        if self.finished:
-            best = min(path.cost for path in self.finished)
+        if self._waiting:
+            bound = min(bound, min(path.cost for path in self._waiting) + margin)
+        if self._finished:
+            best = min(path.cost for path in self._finished)
             bound = min(bound, best + margin * (best < _DOUBTFUL), _HOPELESS)
         return bound
 
@@ -132,7 +155,7 @@ class _Beam:
             if penalty is not None:
                 path.cost += penalty - path.parent.penalty
                 path.penalty = penalty
-                self.finished.append(path)
+                self._finished.append(path)
             return
         step: Step = path.place
         future = step.future, step.looping and path.letters
@@ -156,15 +179,15 @@ class _Beam:
                 return
             others[ending] = path
             path.rivals += [first, *first.rivals]
-            if first in self.waiting:
-                self.waiting.remove(first)
+            if first in self._waiting:
+                self._waiting.remove(first)
         self._open(path)
 
     def _open(self, path: _Path) -> None:
         if self._tree.is_scored(path.node):
             self._push(self._children(path))
         else:
-            self.waiting.append(path)
+            self._waiting.append(path)
 
     def _push(self, children: Children) -> None:
         for cost, path in children:
@@ -209,26 +232,6 @@ class _Beam:
         scores = np.array(self._tree.log_probs(path.node, others))
         order = (-scores).argsort(kind="stable")[:_FROM_MASK]
         yield from zip(others[order].tolist(), scores[order].tolist(), strict=True)
-
-
-def constrained(
-    tree: Tree, guide: Guide, reach: Reach, drafter: Drafter, rival_drafter: Drafter | None = None
-) -> Search:
-    """Every text found whose cost is within reach, cheapest first."""
-    beam, limits = _Beam(tree, guide, reach), Window(tree.options.window).limits()
-    for _ in range(_MOST_PASSES):
-        paths = beam.next_paths()
-        if not paths:
-            break
-        nodes = []
-        for path in paths:
-            source = drafter if path is paths[0] else rival_drafter
-            draft = source.propose(path.node.text, limits) if source else Draft()
-            nodes += tree.attach(path.node, draft)
-        yield nodes
-    found = [each for path in beam.finished for each in _hypotheses(path)]
-    found.sort(key=lambda each: each.cost)
-    return [each for each in found[:_MOST_TEXTS] if each.cost <= found[0].cost + reach.margin]
 
 
 def _hypotheses(last: _Path) -> Iterator[Hypothesis]:

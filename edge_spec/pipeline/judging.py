@@ -1,0 +1,72 @@
+"""With a grammar: one decode gives both the free text and the verdict on it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from edge_spec.drafting.sequence import SequenceDrafter
+from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.grammar import Grammar, network_of
+from edge_spec.grammar.network import Network
+from edge_spec.options import CAUTION, OTHER_INTENTS, Caution, DecodeOptions
+from edge_spec.pipeline.guided import GuidedMode
+from edge_spec.pipeline.request import Request
+from edge_spec.pipeline.task import Decoding, Mode, Task, ended_by
+from edge_spec.search.hypothesis import SearchOptions
+from edge_spec.understanding import verdict
+from edge_spec.understanding.interpreter import Interpreter
+from edge_spec.whisper.tokenizer import Tokenizer
+
+
+class Judging:
+    def __init__(self, tokenizer: Tokenizer, caution: Caution) -> None:
+        self._interpreter = Interpreter(tokenizer)
+        given = caution if isinstance(caution, Mapping) else {OTHER_INTENTS: caution}
+        self._cautions = {OTHER_INTENTS: CAUTION, **given}
+        self._margin = verdict.margin(max(self._cautions.values()))
+
+    def prepare(self, given: Any, language: str | None) -> Grammar:
+        """The recognizer's own grammar, with all done that the first command would wait for."""
+        sources = given if isinstance(given, list | tuple) else [given]
+        grammar = given if isinstance(given, Grammar) else Grammar(*sources, language=language)
+        check_cautions(self._cautions, grammar)
+        self._interpreter.prepare(network_of(grammar))
+        return grammar
+
+    def __call__(
+        self, task: Task, request: Request, mode: Mode, plain: Callable[[], SearchOptions]
+    ) -> Decoding:
+        """`plain` gives the options of a request with no prompt and no settings."""
+        network = network_of(request.grammar)
+        if request.is_plain:  # the verdict needs the model's own text, so fast mode has no part
+            decoding = self._search(task, network)
+            return mode.corrected(task, decoding) if isinstance(mode, GuidedMode) else decoding
+        # A prompt or a setting sways the words, so the verdict gets its own decode.
+        decoding, end = mode(task), task.options.end
+        words = [token for token in decoding.best.tokens if token < end]
+        drafter = SequenceDrafter([*words, end], task.token_map)
+        task = replace(task, options=plain(), drafter=drafter, settings=DecodeOptions())
+        return replace(decoding, judgement=self._search(task, network).judgement)
+
+    def _search(self, task: Task, network: Network) -> Decoding:
+        settings = task.drafter, self._caution, self._margin
+        free, judgement = self._interpreter.interpret(task.tree, network, *settings)
+        return Decoding(free, ended_by(free, task.ctc_path), judgement=judgement)
+
+    def _caution(self, intent: str) -> float:
+        return self._cautions.get(intent, self._cautions[OTHER_INTENTS])
+
+
+def check_cautions(caution: Caution, grammar: Grammar) -> None:
+    if isinstance(caution, Mapping):
+        check_intents("caution", caution.keys() - {OTHER_INTENTS}, grammar)
+
+
+def check_intents(setting: str, intents: Iterable[str], grammar: Grammar) -> None:
+    """A setting for a misspelled intent would silently do nothing."""
+    known = {each.intent for each in network_of(grammar).every_sentence}
+    if unknown := sorted(map(str, set(intents) - known)):
+        raise EdgeSpecError(
+            f"{setting} names {', '.join(unknown)}, which the grammar has no intent for. "
+            "Check the spelling."
+        )
