@@ -21,7 +21,7 @@ MODES = ("exact", "guided", "fast")
 ENGINES = ("auto", "native", "ctranslate2", "reference")
 TASKS = ("transcribe", "translate")
 WIDEST_WINDOW, WIDEST_BEAM = 32, 16
-USUAL_PAUSE_MS = 400
+USUAL_PAUSE_MS = 700  # Home Assistant's own. A speaker pauses for up to 600 ms inside a sentence.
 CAUTION, OTHER_INTENTS = 0.9, "*"
 Caution = float | Mapping[str, float]
 
@@ -127,6 +127,12 @@ def _list(default: Any, meaning: str, kind: type, lowest: float = 0, **flag: Any
 def _check_text(name: str, given: object) -> None:
     if given is not None and not isinstance(given, str):
         raise EdgeSpecError(f"{name} must be text, not {given!r:.60}.")
+
+
+def _check_names(name: str, given: object) -> None:
+    several = isinstance(given, list | tuple | set) and all(isinstance(e, str) for e in given)
+    if given is not None and not several:
+        raise EdgeSpecError(f"{name} must be a list of names, not {given!r:.60}.")
 
 
 class _Checked:
@@ -287,10 +293,17 @@ class ListenOptions(_Checked):
 
     pause_ms: float | None = _number(
         None,
-        f"the pause that ends a command (default: by the grammar, or {USUAL_PAUSE_MS})",
+        f"the pause that ends a command (default: {USUAL_PAUSE_MS}, or longer if it is unfinished)",
         150,
         10_000,
         metavar="MS",
+    )
+    at_once: Sequence[str] | None = _setting(
+        None,
+        "an intent that needs no pause if nothing can follow it; may be repeated",
+        _check_names,
+        action="append",
+        metavar="INTENT",
     )
 
 

@@ -12,7 +12,12 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from edge_spec.cli.lines import text_line
-from edge_spec.cli.options import add_options, add_recognizer_options, recognizer_settings
+from edge_spec.cli.options import (
+    add_options,
+    add_recognizer_options,
+    recognizer_settings,
+    values_of,
+)
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import ListenOptions
 
@@ -46,6 +51,8 @@ def run(args: argparse.Namespace) -> int:
         return _list_devices(args.json)
     if args.partials and not args.json:
         raise EdgeSpecError("As plain lines, partial results would pass for commands. Add --json.")
+    if args.at_once and not args.grammar:
+        raise EdgeSpecError("--at-once names an intent, and there are none. Add --grammar.")
     import signal
 
     # A script's background job starts with SIGINT ignored, and would keep the microphone.
@@ -74,9 +81,8 @@ def _listen(args: argparse.Namespace) -> None:
             recognizer,
             rate,
             channels,
-            pause_ms=args.pause_ms,
+            **values_of(args, ListenOptions),
             partials=showing or args.partials,
-            early=not args.learn,  # an early result may be half a command, which is not to learn
         )
         warm_up(recognizer)
         print(f"Listening to {name}. Ctrl-C stops.", file=sys.stderr, flush=True)
@@ -93,7 +99,7 @@ def _listen(args: argparse.Namespace) -> None:
                 results = listener.feed(block)
                 report(results)
                 if showing:
-                    partial = results[-1].text if results else partial
+                    partial = _status_text(results[-1]) if results else partial
                     partial = partial if listener.in_command else ""
                     _show_status(listener.level, partial)
             report(listener.flush())
@@ -156,6 +162,10 @@ def _line(heard: "Heard", args: argparse.Namespace, terminal: bool) -> str:
         return json.dumps({**fields.pop("transcript"), **fields})
     line = text_line(heard.transcript)
     return f"{line}  ({heard.latency_ms:.0f} ms)" if terminal else line
+
+
+def _status_text(heard: "Heard") -> str:
+    return f"{heard.text} ({heard.expected.name}?)" if heard.expected else heard.text
 
 
 def _show_status(level: float, partial: str) -> None:

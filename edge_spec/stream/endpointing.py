@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 from heapq import nlargest
+from statistics import median
+from typing import NamedTuple
 
 # Speech must reach START once, and then goes on for as long as it stays above HOLD.
 START, HOLD = 0.5, 0.35
 PRE_ROLL = 16  # frames: the detector can be this late for a soft first word
-TAIL = 4  # frames kept after the speech, for a last consonant. Recognition starts after them.
+TAIL = 4  # frames kept after the speech, for a last consonant
 LONGEST = 930  # frames: just under Whisper's 30 s
 _LONG = 780  # frames; from here on any short pause will do, so that no word is cut at LONGEST
 # Powers. A sound this near the speech, and this far over the background, may be a missed word.
@@ -18,6 +20,13 @@ _VOWEL, _SURELY_SPEECH = 4, 0.85
 _OTHER_VOICE = 50  # a ratio of levels, 17 dB: one speaker's own words stay closer than this
 _OTHER_TALK = 32  # frames of such talk show that it is someone else's
 _SOFT_SYLLABLE = 6  # frames that may be as quiet as that, at either end of a command
+# The detector lets go of a word up to 200 ms late, which would add to every wait. So a frame is
+# quiet already if it is 30 dB under the voice, or 17 dB under it while the detector's doubt grows.
+_FAINT, _IN_DOUBT = 1000, 0.95
+_LAST_CONSONANT = 7  # frames after that, in which a soft "f" or a late "p" may still sound
+
+# Frames: how soon speech must resume to belong to a fragment, and how much of that is kept.
+RESUMES_WITHIN, _KEPT_OF_FRAGMENT = 63, 125
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,11 @@ class Span:
     end: int
     speech_start: int
     speech_end: int
+
+
+class _Fragment(NamedTuple):
+    span: Span
+    level: float
 
 
 class Endpointer:
@@ -42,6 +56,10 @@ class Endpointer:
         self._loudest: list[float] = []  # powers, in the current command
         self._loud_until = 0
         self._louder: list[float] = []  # the latest frames, while they are far above that level
+        self._probability = 0.0  # of the latest frame
+        self._pause_powers: list[float] = []
+        self._last: _Fragment | None = None  # the latest command
+        self._fragment: _Fragment | None = None  # that, if the next speech may be its rest
 
     @property
     def current(self) -> Span | None:
@@ -50,6 +68,8 @@ class Endpointer:
             return None
         first, last = self._speech
         start = max(first - PRE_ROLL, self._free_from)
+        if self._fragment:
+            start, first = self._fragment.span.start, self._fragment.span.speech_start
         return Span(start, min(last + TAIL, self.position), first, last)
 
     @property
@@ -60,36 +80,78 @@ class Endpointer:
     @property
     def needed_from(self) -> int:
         """No command, now or later, includes a frame before this one."""
-        span = self.current
+        span = self._fragment.span if self._fragment else self.current
         return span.start if span else max(self.position - PRE_ROLL, self._free_from)
+
+    def has_paused(self, frames: int) -> bool:
+        """Only the whole pause shows its background, and so which of its frames were sounds."""
+        if self.quiet < frames or not (powers := self._pause_powers):
+            return False
+        least = max(median(powers) * _OVER_BACKGROUND, self._level / _FAINT)
+        sounds = (n for n, power in enumerate(powers[:_LAST_CONSONANT], 1) if power > least)
+        # A sound that begins just as the time is up gets a moment to show that it is speech.
+        return self.quiet >= frames + max(sounds, default=0) + TAIL * (powers[-1] > least)
 
     def step(self, probability: float, power: float = 0.0) -> Span | None:
         """Take one frame. Returns the command that it ends, if any."""
         self.position += 1
-        if probability >= (HOLD if self._speech else START):
+        if probability >= (HOLD if self._speech else START) and not self._fades(probability, power):
             self._hear()
             self._follow_level(probability, power)
+        self._probability = probability
+        self._pause_powers = [*self._pause_powers, power] if self.quiet else []
+        if self._fragment and not self._may_belong_to(self._fragment):
+            self._fragment = None
         length = self.position - self.needed_from
-        if length >= LONGEST or self.quiet >= (TAIL if length >= _LONG else self.pause):
+        if length >= LONGEST or (length >= _LONG and self.quiet >= TAIL):
             return self.finish()
-        if self._speech and self.position - self._loud_until >= max(self.pause, _OTHER_TALK):
+        if self.has_paused(self.pause):
+            return self.finish()
+        is_other_talk = self.position - self._loud_until >= max(self.pause, _OTHER_TALK) + TAIL
+        if self._speech and is_other_talk:
             self._speech = self._speech[0], min(self._speech[1], self._loud_until + _SOFT_SYLLABLE)
-            return self.finish()
+            return self.close()  # what goes on is another voice
         return None
 
     def finish(self) -> Span | None:
         """End the current command here."""
-        span, self._speech, self._loudest, self._louder = self.current, None, [], []
-        if span:
-            self._free_from = span.end
+        if span := self.current:
+            self._free_from, self._last = span.end, _Fragment(span, self._level)
+        self._speech, self._fragment, self._loudest, self._louder = None, None, [], []
         return span
+
+    def close(self) -> Span | None:
+        """End the current command here, with nothing to follow it."""
+        span, self._last = self.finish(), None
+        return span
+
+    def keep_as_fragment(self) -> None:
+        """If speech resumes soon, the command that has just ended is heard again before it."""
+        if self._last:
+            span, level = self._last
+            start = max(span.start, span.end - _KEPT_OF_FRAGMENT)
+            kept = replace(span, start=start, speech_start=max(span.speech_start, start))
+            self._fragment = _Fragment(kept, level)
+
+    @property
+    def _level(self) -> float:
+        return self._loudest[-1] if len(self._loudest) == _VOWEL else 0.0
+
+    def _fades(self, probability: float, power: float) -> bool:
+        in_doubt = probability < min(self._probability, _IN_DOUBT)
+        return power * (_OTHER_VOICE if in_doubt else _FAINT) < self._level
+
+    def _may_belong_to(self, fragment: _Fragment) -> bool:
+        if not self._speech:
+            return self.position - fragment.span.speech_end <= RESUMES_WITHIN
+        return not 0 < fragment.level * _OTHER_VOICE < self._level
 
     def _hear(self) -> None:
         self._speech = (self._speech[0] if self._speech else self.position - 1, self.position)
 
     def _follow_level(self, probability: float, power: float) -> None:
         assert self._speech
-        level = self._loudest[-1] if len(self._loudest) == _VOWEL else 0.0
+        level = self._level
         if power * _OTHER_VOICE >= level:
             self._loud_until = self.position
         has_talked = self.commands_only and self.position - self._speech[0] > _OTHER_TALK

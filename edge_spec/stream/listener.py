@@ -1,7 +1,7 @@
 """The streaming interface: audio blocks in, partial and final results out."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from edge_spec.audio.resampling import SAMPLE_RATE, Resampler
 from edge_spec.audio.vad import FRAME
 from edge_spec.options import ListenOptions
 from edge_spec.recognizer import Recognizer
-from edge_spec.results import Transcript
+from edge_spec.results import Intent, Transcript
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
 from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Final, Stream
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
@@ -35,6 +35,7 @@ class Heard:
     start: float  # of the speech
     end: float
     latency_ms: float  # from the end of the speech to this result
+    expected: Intent | None = None  # what a partial result will be if the speaker says no more
 
     @property
     def text(self) -> str:
@@ -51,17 +52,21 @@ class Listener:
         channels: int = 1,
         *,
         pause_ms: float | None = ListenOptions.pause_ms,
+        at_once: Sequence[str] | None = ListenOptions.at_once,
         partials: bool = True,
         early: bool = True,
     ) -> None:
-        ListenOptions(pause_ms)
+        self._options = ListenOptions(pause_ms, at_once)
         self._recognizer = recognizer
         self._partials, self._early = partials, early
         self._resampler = Resampler(sample_rate, channels=channels)
         self._stream = Stream(Endpointer(TAIL), exact=recognizer.mode == "exact")
-        # Callers also give wrappers of their own, which may know nothing of grammars.
+        # Callers also give wrappers of their own, which may know nothing of these two.
         self._own_grammar = getattr(recognizer, "grammar", None)
-        self._pause_ms, self.grammar = pause_ms, self._own_grammar
+        self._learn = getattr(recognizer, "learn", lambda result: None)
+        self._has_checked_intents = False
+        self.grammar = self._own_grammar
+        self._shown: tuple[str, Intent | None] = "", None  # by the latest partial result
         self._unread = bytearray()  # float32 samples that the stream has not yet been given
         self.level = 0.0  # the latest audio's RMS, where full scale is 1
 
@@ -75,7 +80,13 @@ class Listener:
         if grammar is not None and grammar is not self._own_grammar:
             self._recognizer.transcribe(np.zeros(0, np.float32), grammar=grammar)  # checks it
         self._grammar, judged = grammar, grammar is not None
-        self._stream.expect(Pauses.of(self._pause_ms, judged), judged)
+        pause_ms, at_once = self._options.pause_ms, self._options.at_once or ()
+        if grammar is not None and at_once and not self._has_checked_intents:
+            from edge_spec.pipeline.judging import check_intents
+
+            check_intents("at_once", at_once, grammar)  # a later step of a dialogue may lack them
+            self._has_checked_intents = True
+        self._stream.expect(Pauses.of(pause_ms, judged, at_once), judged)
 
     @property
     def in_command(self) -> bool:
@@ -104,10 +115,17 @@ class Listener:
         yield from self._advance(arrived)
         # Only now, so that no work is spent on a pause that the same block has already ended.
         if attempt := self._stream.optional(self._partials, self._early):
-            shown = self._stream.latest[1].free_text if self._stream.latest else ""
-            transcript = self._recognize(attempt)
-            if self._partials and transcript.free_text not in ("", shown):
-                yield self._heard(False, attempt.span, transcript, arrived)
+            self._recognize(attempt)
+        if self._partials and self._stream.latest:
+            attempt, transcript = self._stream.latest
+            span = self._stream.endpointer.current
+            has_resumed = not span or span.speech_end != attempt.span.speech_end
+            shown = transcript.free_text, None if has_resumed else transcript.intent
+            if transcript.free_text and shown != self._shown:
+                self._shown = shown
+                yield replace(
+                    self._heard(False, attempt.span, transcript, arrived), expected=shown[1]
+                )
 
     def _flush(self) -> Iterator[Heard]:
         arrived = time.perf_counter()
@@ -126,21 +144,22 @@ class Listener:
         while step := self._stream.advance():
             if not isinstance(step, Final):
                 self._recognize(step)
-            elif step.transcript.text:
+                continue
+            self._shown = "", None
+            if step.transcript.text:
+                self._learn(step.transcript)
                 yield self._heard(True, *step, arrived)
 
-    def _recognize(self, attempt: Attempt) -> Transcript:
+    def _recognize(self, attempt: Attempt) -> None:
         stream, whole = self._stream, not attempt.speaking
         grammar = self._grammar if whole else None
         changed: Any = {} if grammar is self._own_grammar else {"grammar": grammar or False}
         transcript = self._recognizer.transcribe(
-            stream.samples(attempt), draft=stream.draft(attempt), learn=whole, **changed
+            stream.samples(attempt), draft=stream.draft(attempt), learn=False, **changed
         )
         offset = attempt.span.start * FRAME_SECONDS
         segments = [segment.shifted(offset) for segment in transcript.segments]
-        transcript = replace(transcript, segments=segments)
-        stream.resolve(attempt, transcript)
-        return transcript
+        stream.resolve(attempt, replace(transcript, segments=segments))
 
     def _heard(self, final: bool, span: Span, transcript: Transcript, arrived: float) -> Heard:
         start, end = span.speech_start * FRAME_SECONDS, span.speech_end * FRAME_SECONDS

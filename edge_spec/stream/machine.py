@@ -13,16 +13,14 @@ import numpy as np
 from edge_spec.audio.loudness import step_powers
 from edge_spec.audio.vad import FRAME, SpeechDetector
 from edge_spec.results import Transcript
-from edge_spec.search.verdict import ACCEPT
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
-from edge_spec.stream.pauses import FRAME_SECONDS, QUICK, Pauses
+from edge_spec.stream.pauses import FRAME_SECONDS, Pauses, is_fragment
 
 _PARTIAL_SECONDS = 0.5
 _PARTIAL_SHARE = 1 / 3  # of the time, at most, so that a slow model still keeps up
 SAMPLE_BYTES = 4
-# Frames of speech. A short command is recognised within the quick pause, so that starts at its
-# first frame. Speech that has gone on for long is not recognised at every dip.
-_SHORT_COMMAND, _LONG_COMMAND = 48, 300
+# Frames. A command is first recognised this far into a pause, unless it has gone on for long.
+_GLIMPSE, _LONG_COMMAND = 2, 300
 
 
 class Attempt(NamedTuple):
@@ -48,13 +46,18 @@ class Stream:
         self._frames: deque[tuple[float, float]] = deque()  # rated, and not yet stepped through
         self._ending = False
         self._ended: Attempt | None = None
-        self.latest: tuple[Attempt, Transcript] | None = None  # of the current command
+        self._results: dict[Attempt, Transcript] = {}  # of the current command, the latest last
         self._pauses = Pauses(endpointer.pause, endpointer.pause)
+        self._ends_commands = False
         self.judged = False  # whether whole commands are searched in a grammar
 
+    @property
+    def latest(self) -> tuple[Attempt, Transcript] | None:
+        return next(reversed(self._results.items()), None)
+
     def expect(self, pauses: Pauses, judged: bool) -> None:
-        """From here on. What was recognised for another grammar no longer counts."""
-        self._pauses, self.judged, self.latest = pauses, judged, None
+        """End commands by these pauses. What was recognised for another grammar is forgotten."""
+        self._pauses, self.judged, self._ends_commands, self._results = pauses, judged, True, {}
         self.endpointer.pause, self.endpointer.commands_only = pauses.thinking, judged
 
     def feed(self, samples: np.ndarray) -> None:
@@ -76,9 +79,9 @@ class Stream:
         """The next finished command, or an attempt that must be resolved first. None: feed more."""
         while not self._ended:
             if attempt := self._checkpoint():
-                if not self.latest or self.latest[0] != attempt:
+                if attempt not in self._results:
                     return attempt
-                if self.endpointer.quiet >= self._pauses.after(self.latest[1]):
+                if self._has_ended(self._results[attempt]):
                     self.endpointer.finish()
                     self._ended = attempt
                     break
@@ -88,31 +91,27 @@ class Stream:
                 self._ended = Attempt(span, span.end * FRAME, speaking=False)
         if not self._ended and self._ending:
             self._ending = False
-            if span := self.endpointer.finish():
+            if span := self.endpointer.close():
                 cut_short = span.end < span.speech_end + TAIL
                 self._ended = Attempt(span, self.received if cut_short else span.end * FRAME, False)
-        if not self._ended or not self.latest or self.latest[0] != self._ended:
-            return self._ended
-        final = Final(self._ended.span, self.latest[1])
-        self._ended = self.latest = None
-        return final
+        return self._ended and self._final(self._ended)
 
     def optional(self, partials: bool, early: bool) -> Attempt | None:
         """What is worth recognising while the command is open: it may be the final, or draft it."""
-        span, quiet = self.endpointer.current, self.endpointer.quiet
+        span, quiet, latest = self.endpointer.current, self.endpointer.quiet, self.latest
         if span is None or self._ended:
             return None
-        attempt = Attempt(span, span.end * FRAME, speaking=not quiet)
-        short = self._pauses.by_meaning and span.speech_end - span.speech_start <= _SHORT_COMMAND
-        if quiet >= TAIL or (short and 0 < quiet < QUICK):
+        since, busy = span.speech_start, 0.0
+        if latest:
+            since, busy = latest[0].span.end, latest[1].stats.total_ms / 1e3
+        waited = (self.endpointer.position - since) * FRAME_SECONDS
+        if quiet >= (_GLIMPSE if self._is_glimpsed(span) else TAIL):
             attempt = self._paused(span)
-            return attempt if early and not (self.latest and self.latest[0] == attempt) else None
-        since, wait = span.speech_start, _PARTIAL_SECONDS
-        if self.latest:
-            since = self.latest[0].span.end
-            wait = max(wait, self.latest[1].stats.total_ms / 1e3 / _PARTIAL_SHARE)
-        due = partials and not quiet and (span.end - since) * FRAME_SECONDS >= wait
-        return attempt if due else None
+            # Speech with many short dips must not keep the recognizer from catching up.
+            keeps_up = waited >= busy or quiet >= TAIL
+            return attempt if early and keeps_up and attempt not in self._results else None
+        due = partials and not quiet and waited >= max(_PARTIAL_SECONDS, busy / _PARTIAL_SHARE)
+        return Attempt(span, span.end * FRAME, speaking=True) if due else None
 
     def samples(self, attempt: Attempt) -> np.ndarray:
         return self._slice(attempt.span.start * FRAME, attempt.end)
@@ -124,24 +123,44 @@ class Stream:
         return self.latest[1].tokens if self.latest and harmless else None
 
     def resolve(self, attempt: Attempt, transcript: Transcript) -> None:
-        self.latest = attempt, transcript
+        until = attempt.span.speech_end  # results from before the speech resumed are of no more use
+        self._results = {a: t for a, t in self._results.items() if a.span.speech_end == until}
+        self._results[attempt] = transcript
+
+    def _final(self, ended: Attempt) -> Attempt | Final:
+        if ended.end == (ended.span.speech_end + TAIL) * FRAME and self._ends_commands:
+            ended = self._paused(ended.span)  # so that the final is the result that was expected
+        if ended not in self._results:
+            return ended
+        final = Final(ended.span, self._results[ended])
+        if is_fragment(final.transcript, final.span):
+            self.endpointer.keep_as_fragment()
+        self._ended, self._results = None, {}
+        return final
 
     def _checkpoint(self) -> Attempt | None:
         """The audio whose meaning decides whether the pause so far ends the command."""
-        span, quiet = self.endpointer.current, self.endpointer.quiet
-        if not span or not self._pauses.by_meaning:
+        span, pauses = self.endpointer.current, self._pauses
+        if not span or not self._ends_commands:
             return None
-        quick = quiet == QUICK and span.speech_end - span.speech_start <= _LONG_COMMAND
-        return self._paused(span) if quick or quiet == self._pauses.usual else None
+        is_due = pauses.at_once and self._is_glimpsed(span) and self.endpointer.quiet == TAIL
+        return self._paused(span) if is_due or self.endpointer.has_paused(pauses.usual) else None
+
+    def _has_ended(self, heard: Transcript) -> bool:
+        frames = self._pauses.after(heard)
+        return frames == TAIL or self.endpointer.has_paused(frames)
+
+    def _is_glimpsed(self, span: Span) -> bool:
+        is_short = span.speech_end - span.speech_start <= _LONG_COMMAND
+        return self.judged and self._ends_commands and is_short
 
     def _paused(self, span: Span) -> Attempt:
-        """With one frame of the pause at first. If that was not accepted, with a whole tail."""
-        first = Attempt(
-            replace(span, end=span.speech_end + 1), (span.speech_end + 1) * FRAME, False
-        )
-        if self._pauses.by_meaning:
-            accepted = self.latest and self.latest[0] == first and self.latest[1].verdict == ACCEPT
-            if accepted or self.endpointer.quiet <= QUICK:
+        """With a glimpse of the pause at first. If that was not accepted, with a whole tail."""
+        if self._is_glimpsed(span):
+            end = span.speech_end + _GLIMPSE
+            first = Attempt(replace(span, end=end), end * FRAME, speaking=False)
+            has_tail = span.end == span.speech_end + TAIL
+            if first not in self._results or self._results[first].intent or not has_tail:
                 return first
         return Attempt(span, span.end * FRAME, speaking=False)
 

@@ -1,43 +1,58 @@
 """How long a pause must be to end a command. With a grammar, that follows the words."""
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.audio.vad import FRAME
 from edge_spec.options import USUAL_PAUSE_MS
-from edge_spec.results import Transcript
-from edge_spec.search.verdict import ACCEPT
+from edge_spec.results import REJECT, Transcript
+from edge_spec.stream.endpointing import TAIL, Span
 
 FRAME_SECONDS = FRAME / SAMPLE_RATE
-QUICK = 3  # frames; the detector dips for less than this inside a word such as "fourteen"
 _THINKING_MS = 1250
 _BEYOND_DOUBT = 0.995
 _ENDING = 3  # sounds
+_FEW_WORDS = 56  # frames
+_FINAL_MARKS, _QUESTION_MARKS = tuple(".!。！।"), tuple("?？؟")
 
 
 class Pauses(NamedTuple):
-    """In frames."""
-
-    usual: int
+    usual: int  # in frames
     thinking: int
+    at_once: Collection[str] = ()  # intents
 
     @classmethod
-    def of(cls, pause_ms: float | None, by_meaning: bool, patience: float = 1.0) -> "Pauses":
+    def of(
+        cls,
+        pause_ms: float | None,
+        by_meaning: bool,
+        at_once: Collection[str] = (),
+        patience: float = 1.0,
+    ) -> "Pauses":
         """A pause that the user has chosen is fixed."""
         usual = pause_ms or USUAL_PAUSE_MS * patience
         thinking = _THINKING_MS * max(patience, 1) if by_meaning and not pause_ms else usual
-        return cls(*(math.ceil(ms / 1e3 / FRAME_SECONDS) for ms in (usual, thinking)))
-
-    @property
-    def by_meaning(self) -> bool:
-        return self.thinking > self.usual
+        frames = [math.ceil(ms / 1e3 / FRAME_SECONDS) for ms in (usual, thinking)]
+        return cls(frames[0], frames[1], at_once if by_meaning else ())
 
     def after(self, heard: Transcript) -> int:
         if not heard.can_go_on:
-            return QUICK if heard.verdict == ACCEPT else self.usual
-        is_whole = heard.verdict == ACCEPT and not _may_be_broken_off(heard)
+            return TAIL if heard.intent and heard.intent.name in self.at_once else self.usual
+        is_whole = heard.intent and not _may_be_broken_off(heard)
         return self.usual if is_whole else self.thinking
+
+
+def is_fragment(heard: Transcript, span: Span) -> bool:
+    """Whether rejected speech may be the start of a sentence, as "do not" is.
+
+    Whisper gives almost any words a full stop, so only a question mark closes a few words.
+    """
+    if heard.verdict != REJECT or not heard.text or heard.text.endswith(_QUESTION_MARKS):
+        return False
+    is_closed = heard.text.endswith(_FINAL_MARKS) and not heard.text.endswith("..")
+    return heard.can_go_on or not is_closed or span.speech_end - span.speech_start <= _FEW_WORDS
 
 
 def _may_be_broken_off(accepted: Transcript) -> bool:

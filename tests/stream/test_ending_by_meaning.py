@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from grammar_tools import example, grammar, numbers
-from live_support import EXAMPLES, audio, tiny
+from live_support import EXAMPLES, TIMER, audio, tiny
 
-from edge_spec import Listener
+from edge_spec import EdgeSpecError, Listener, Recognizer
 from edge_spec.stream.pauses import Pauses
 
 WHOLE = grammar("turn on the kitchen lights")
@@ -31,10 +31,11 @@ def finals(samples, grammar, size=320, **settings):
 @pytest.mark.parametrize(
     ("grammar", "settings", "least", "most"),
     [
-        (WHOLE, {}, 0, 0.15),
-        (MAY_GO_ON, {}, 0.4, 0.5),
+        (WHOLE, {}, 0.7, 0.8),
+        (WHOLE, {"at_once": ["A"]}, 0, 0.15),
+        (MAY_GO_ON, {"at_once": ["A"]}, 0.7, 0.8),
         (UNFINISHED, {}, 1.2, 1.4),
-        (WHOLE, {"pause_ms": 700}, 0.7, 0.8),
+        (WHOLE, {"pause_ms": 300}, 0.3, 0.4),
         (UNFINISHED, {"pause_ms": 700}, 0.7, 0.8),
     ],
 )
@@ -82,6 +83,61 @@ def test_a_pause_to_think_stays_inside_the_command_however_the_audio_arrives():
         first.transcript.verdict == "accept"
         and first.transcript.segments == second.transcript.segments
     )
+
+
+def spoken(name):
+    """A clip without the silence around it."""
+    samples = audio(name)
+    loud = np.flatnonzero(np.abs(samples) > np.abs(samples).max() / 50)
+    return samples[loud[0] : loud[-1]]
+
+
+@pytest.mark.parametrize("pause", [0.2, 0.6])
+def test_a_whole_command_that_goes_on_after_a_pause_is_not_acted_on(pause):
+    samples = np.concatenate(
+        [audio(0.3), spoken("kitchen"), audio(pause), spoken("alarm"), audio(2)]
+    )
+    ((heard, _),) = finals(samples, WHOLE)
+    assert heard.transcript.intent is None and "kitchen" in heard.text
+
+
+@pytest.mark.parametrize(("pause", "accepted"), [(1.5, False), (3, True)])
+def test_speech_that_resumes_after_a_fragment_is_judged_with_it(pause, accepted):
+    parts = [audio(0.3), spoken("alarm")[:9000], audio(pause), spoken("kitchen"), audio(2)]
+    assert (
+        any(heard.transcript.intent for heard, _ in finals(np.concatenate(parts), WHOLE))
+        == accepted
+    )
+
+
+def test_the_expected_intent_comes_at_once_and_has_no_verdict():
+    listener, samples = Listener(tiny()), audio("kitchen", 1)
+    listener.grammar = WHOLE
+    results = [
+        (heard, start / 16000)
+        for start in range(0, len(samples), 320)
+        for heard in listener.feed(samples[start : start + 320])
+    ]
+    *_, (partial, at), (final, _) = results
+    assert partial.expected == final.transcript.intent is not None and at - final.end < 0.15
+    assert not (partial.final or partial.transcript.verdict or final.expected)
+
+
+def test_a_misspelt_intent_for_at_once_is_an_error():
+    with pytest.raises(EdgeSpecError, match="Stpo"):
+        Listener(tiny(), at_once=["Stpo"]).grammar = example()
+
+
+@pytest.mark.parametrize("judged", [False, True])
+def test_only_final_results_are_learned_and_with_a_grammar_only_commands(tmp_path, judged):
+    (corpus := tmp_path / "corpus.txt").write_text("nothing alike")
+    settings = {"language": "en", "grammar": example() if judged else None}
+    with Recognizer("tiny", corpus, learn=tmp_path / "learned.txt", **settings) as recognizer:
+        samples = audio("alarm", 3, "timer", 2)
+        finals = [h for h in Listener(recognizer).listen(np.array_split(samples, 400)) if h.final]
+    said = [heard.transcript.free_text for heard in finals]
+    assert len(said) == 2 and said[1] == TIMER
+    assert (tmp_path / "learned.txt").read_text().splitlines() == said[judged:]
 
 
 def test_half_a_command_does_not_fire():

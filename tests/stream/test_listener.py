@@ -63,7 +63,7 @@ def test_partials_draft_from_each_other():
     assert recognizer.drafts[0] is None and recognizer.drafts[-1]
     assert (final.final, final.text) == (True, TIMER)
     assert 0.9 < final.start < 1.4 and final.transcript.segments[0].start > 0.4
-    assert final.latency_ms >= 400
+    assert final.latency_ms >= 700
 
 
 def test_the_text_is_ready_before_the_pause_is_confirmed():
