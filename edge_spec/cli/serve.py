@@ -41,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("Home Assistant").add_argument
     add("--hass-token", metavar="TOKEN", help="to fetch names (default: $EDGE_SPEC_HASS_TOKEN)")
     add("--hass-api", default=_HASS_API, metavar="URL", help=f"default: {_HASS_API}")
-    add("--end-commands", action="store_true", help="answer as the speaker stops, without its wait")
+    add("--end-commands", action="store_true", help="end each command here, by its words")
+    add("--at-once", **_REPEATED, metavar="INTENT", help="with that: an intent that needs no pause")
     add = parser.add_argument_group("limits").add_argument
     for flag, (kind, default, meaning) in _LIMITS.items():
         add(flag, type=kind, default=default, metavar="N", help=f"{meaning} (default: {default})")
@@ -58,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         os.environ["HF_HUB_OFFLINE"] = "1"
 
     from edge_spec.checkpoints.finding import find_model
-    from edge_spec.pipeline.understanding import check_cautions
+    from edge_spec.pipeline.judging import check_cautions, check_intents
     from edge_spec.recognizer import Recognizer
     from edge_spec.serve.addresses import tcp_socket, wyoming_socket
     from edge_spec.serve.running import serve
@@ -86,17 +87,18 @@ def run(args: argparse.Namespace) -> int:
         )
         grammars, home = _grammars(args, chosen["language"])
         recognizer = stack.enter_context(Recognizer(**chosen))
-        # A recognizer that learns does so from every call, so it is given finished commands only.
         pause_ms = args.vad_endpointing and 1e3 * args.vad_endpointing
         ends_commands = args.end_commands or bool(pause_ms)
-        policy = Policy(not args.learn, grammars, args.task, ends_commands, pause_ms)
+        ending = ends_commands, pause_ms, args.at_once
+        policy = Policy(grammars, args.task, *ending, bool(args.learn), home)
         service = Service(recognizer, Path(name).name, limits, policy)
         grammar = grammars.get(grammars.language or "en") if grammars else None
         if grammar:
             check_cautions(args.caution, grammar)
+            check_intents("--at-once", args.at_once, grammar)
         service.last_ms = warm_up(recognizer, grammar).stats.total_ms
         access = Access(_api_key(args), args.cors, args.allow_host)
-        asyncio.run(serve(service, wyoming, http, access, args.zeroconf, home))
+        asyncio.run(serve(service, wyoming, http, access, args.zeroconf))
     return 0
 
 
@@ -107,12 +109,16 @@ def _grammars(
     from edge_spec.serve.grammars import Grammars
     from edge_spec.serve.home_assistant import HomeAssistant
 
-    token = (args.hass_token or os.environ.get("EDGE_SPEC_HASS_TOKEN", "")).strip()
+    token = _hass_token(args)
     if not args.grammar and not token:
         return None, None
     grammars = Grammars(args.grammar or [HOME_ASSISTANT], language)
     on_names = partial(setattr, grammars, "names")
     return grammars, HomeAssistant(args.hass_api, token, on_names) if token else None
+
+
+def _hass_token(args: argparse.Namespace) -> str:
+    return (args.hass_token or os.environ.get("EDGE_SPEC_HASS_TOKEN", "")).strip()
 
 
 def _without_int8(model: str) -> str:
@@ -134,6 +140,9 @@ def _check(args: argparse.Namespace) -> None:
         value = getattr(args, flag[2:].replace("-", "_"))
         check_number(flag, value, 1 if kind is int else 0.01, 10**6)
     check_number("--vad-endpointing", args.vad_endpointing, 0.15, 10)
+    has_grammar = args.grammar or _hass_token(args)
+    if args.at_once and not (has_grammar and (args.end_commands or args.vad_endpointing)):
+        raise EdgeSpecError("--at-once needs --grammar and --end-commands.")
     if args.api_key is not None and not args.http:
         raise EdgeSpecError("--api-key guards HTTP only, as Wyoming has no keys. Add --http.")
     for origin in args.cors:

@@ -21,7 +21,7 @@ _SLOWEST_PARTIAL_MS = 250  # a slower one could still be running when the final 
 _SETTLE_SECONDS = 0.003  # audio that comes in a burst is not worth starting on
 _PIECE_SECONDS = 0.25
 _SILENCE_SECONDS = 10  # if nobody has spoken by now, nobody will
-_PATIENCE = {"aggressive": 0.6, "relaxed": 2.0}  # times the usual pause, by vad_sensitivity
+_PATIENCE = {"aggressive": 0.6, "relaxed": 1.8}  # times the usual pause, by vad_sensitivity
 
 
 class Command:
@@ -40,7 +40,9 @@ class Command:
         self._stream.judged = judged = service.grammars is not None
         if policy.ends_commands:
             patience = _PATIENCE.get(getattr(request.vad_sensitivity, "value", ""), 1.0)
-            self._stream.expect(Pauses.of(policy.pause_ms, judged, patience), judged)
+            self._stream.expect(
+                Pauses.of(policy.pause_ms, judged, policy.at_once, patience), judged
+            )
         self._format: tuple[int, int, int] | None = None
         self._resampler = Resampler(SAMPLE_RATE)
         self._timer: asyncio.TimerHandle | None = None
@@ -64,8 +66,7 @@ class Command:
         waited = self._stream.received > _SILENCE_SECONDS * SAMPLE_RATE
         if self._service.policy.ends_commands and waited and not self._stream.endpointer.current:
             return await self.finish()
-        if self._service.policy.early:
-            self._timer = asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self._start_early)
+        self._timer = asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self._start_early)
         return None
 
     async def finish(self) -> Transcript:
@@ -119,6 +120,7 @@ class Command:
                 stream.samples(attempt),
                 stream.draft(attempt),
                 not attempt.speaking,
+                learn=False,  # until it is known to be final
                 **self._options,
             )
         stream.resolve(attempt, transcript)

@@ -17,7 +17,7 @@ class Grammars:
     """`names` may be replaced from any thread. All else belongs to the one that recognises."""
 
     def __init__(self, sources: Sequence[str], language: str | None) -> None:
-        self._sources = sources
+        self._sources, self.has_built_ins = sources, HOME_ASSISTANT in sources
         self.names: Names = {}
         self._named: Names = self.names
         self._loaded = lru_cache(_KEPT_LANGUAGES)(self._load)

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 _REGISTRIES = ("entity", "device", "area", "floor")
 # In seconds. A name that is in no registry changes without an event, so all are also polled.
-_POLL, _SETTLE, _ANSWER, _FIRST_RETRY, _LAST_RETRY = 60, 0.3, 30, 1, 30
+_POLL, _SETTLE, _REFRESH, _ANSWER, _FIRST_RETRY, _LAST_RETRY = 60, 0.3, 2, 30, 1, 30
 _LARGEST_MESSAGE = 64 << 20  # bytes; one holds the state of every entity
 _FAILURES = (aiohttp.ClientError, OSError, asyncio.TimeoutError, EdgeSpecError)
 _MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
@@ -37,6 +37,8 @@ class HomeAssistant:
             address.hostname,
         )
         self._token, self._on_names = token, on_names
+        self._wanted, self._fetched = asyncio.Event(), asyncio.Event()
+        self._is_connected = False
         name = hashlib.sha256(self._url.encode()).hexdigest()[:16]
         self._file, self._names = cache_folder() / "homes" / f"{name}.json", dict[str, Any]()
         with suppress(OSError):  # names that are already there may be open to every user
@@ -46,6 +48,14 @@ class HomeAssistant:
         with suppress(OSError, ValueError):
             self._names = json.loads(self._file.read_bytes())
             on_names(self._names)
+
+    async def refresh(self) -> None:
+        """Fetch the names now, unless Home Assistant is down or slow."""
+        if self._is_connected:
+            self._fetched.clear()
+            self._wanted.set()
+            with suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(self._fetched.wait(), _REFRESH)
 
     async def follow(self) -> None:
         """Until it is cancelled."""
@@ -58,7 +68,7 @@ class HomeAssistant:
                 if complaint != self._complaint:
                     message = "No names from Home Assistant at %s (%.200s). Using the last ones."
                     _log.warning(message, self._host, complaint)
-                self._complaint = complaint
+                self._complaint, self._is_connected = complaint, False
             await asyncio.sleep(self._retry)
             self._retry = min(2 * self._retry, _LAST_RETRY)
 
@@ -72,10 +82,11 @@ class HomeAssistant:
             for registry in _REGISTRIES:
                 await connection.call("subscribe_events", event_type=f"{registry}_registry_updated")
             while True:
+                self._wanted.clear()
                 self._take(await _fetch_names(connection))
-                self._retry, self._complaint = _FIRST_RETRY, ""
-                await connection.wait_for_event(_POLL)
-                await asyncio.sleep(_SETTLE)  # changes come in bursts
+                self._retry, self._complaint, self._is_connected = _FIRST_RETRY, "", True
+                self._fetched.set()
+                await _first_of(self._wanted.wait(), connection.wait_for_changes(_POLL))
 
     def _take(self, names: dict[str, Any]) -> None:
         if names == self._names:
@@ -114,17 +125,29 @@ class Connection:
             raise EdgeSpecError(f"it refuses {kind}: {message['error']['message']}")
         return message["result"]
 
-    async def wait_for_event(self, seconds: float) -> None:
+    async def wait_for_changes(self, seconds: float) -> None:
         if not self._had_event:
             with suppress(asyncio.TimeoutError):
                 await self.receive(seconds)
         self._had_event = False
+        await asyncio.sleep(_SETTLE)  # they come in bursts
 
     async def receive(self, seconds: float = _ANSWER) -> Any:
         message = await self._socket.receive(seconds)
         if message.type != aiohttp.WSMsgType.TEXT:
             raise EdgeSpecError("it closed the connection")
         return message.json()
+
+
+async def _first_of(*waits: Coroutine[Any, Any, object]) -> None:
+    tasks = list(map(asyncio.create_task, waits))
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def _fetch_names(connection: Connection) -> dict[str, Any]:

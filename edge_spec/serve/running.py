@@ -8,7 +8,6 @@ from contextlib import AsyncExitStack
 from ipaddress import ip_address
 
 from edge_spec.serve.addresses import is_tcp, url_of
-from edge_spec.serve.home_assistant import HomeAssistant
 from edge_spec.serve.service import Access, Service
 from edge_spec.serve.wyoming_server import WyomingServer
 
@@ -23,7 +22,6 @@ async def serve(
     http: socket.socket | None,
     access: Access,
     zeroconf_name: str | None,
-    home: HomeAssistant | None = None,
 ) -> None:
     loop = asyncio.get_running_loop()
     stop, hurry = asyncio.Event(), asyncio.Event()
@@ -39,7 +37,7 @@ async def serve(
 
     async with AsyncExitStack() as stack:
         stack.callback(service.close)
-        if home:
+        if home := service.policy.home:
             stack.callback(asyncio.create_task(home.follow()).cancel)
         servers, urls = [], []
         if wyoming:

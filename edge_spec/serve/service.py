@@ -14,10 +14,12 @@ import numpy as np
 from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.audio.splitting import WINDOW
 from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.grammar import Grammar
 from edge_spec.recognizer import Recognizer
-from edge_spec.results import Transcript, joined
-from edge_spec.search.verdict import REJECT
+from edge_spec.results import CONFIRM, REJECT, Transcript, joined
 from edge_spec.serve.grammars import Grammars
+from edge_spec.serve.home_assistant import HomeAssistant
+from edge_spec.serve.withholding import would_be_obeyed
 
 T = TypeVar("T")
 Audio = np.ndarray | IO[bytes]
@@ -34,12 +36,13 @@ class Limits:
 
 @dataclass(frozen=True)
 class Policy:
-    early: bool = True  # whether unfinished commands may be recognised
     grammars: Grammars | None = None
     task: str = "transcribe"
     ends_commands: bool = False  # whether a Wyoming command ends with its speech
     pause_ms: float | None = None  # for that
     at_once: Sequence[str] = ()  # intents that end a command with no pause
+    learns: bool = False
+    home: HomeAssistant | None = None  # the source of the grammars' names
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,7 @@ class Service:
             self.last_ms = result.stats.total_ms
             yield result
             return
+        options["learn"] = options.get("learn", True) and not self.grammars
         segments = self.recognizer.transcribe_segments(audio, **options)
         while part := await self._work(lambda: next(segments, None)):
             yield part
@@ -130,6 +134,25 @@ class Service:
         if self.grammars and not _is_short(audio):
             return replace(result, verdict=REJECT, verdict_reason="too_long")
         return result
+
+    async def concluded(self, result: Transcript, language: str | None) -> bool:
+        """For a result that has turned out to be final. Whether a client may act on its text."""
+
+        def is_harmless() -> bool:
+            assert self.grammars
+            spoken = language or self.grammars.language or result.language
+            grammar = self._grammar(spoken, self.policy.task)
+            return not (
+                grammar and would_be_obeyed(result.text, grammar, self.grammars.has_built_ins)
+            )
+
+        if self.policy.learns and (result.verdict or not self.grammars):
+            await self._work(lambda: self.recognizer.learn(result))
+        if result.verdict != REJECT or not result.text:
+            return result.verdict != CONFIRM
+        if self.policy.home:  # it tells of no device that is exposed without being registered
+            await self.policy.home.refresh()
+        return await self._work(is_harmless)
 
     def report(self, result: Transcript) -> None:
         """Log a finished request. What was said stays out of the log, unless for debugging."""
@@ -146,11 +169,15 @@ class Service:
         if not self.grammars or not judged:
             return transcribe()
         language = options["language"] or transcribe(learn=False).language or "en"
-        translates = options.get("task", self.policy.task) == "translate"
-        grammar = self.grammars.get("en" if translates else language)
+        grammar = self._grammar(language, options.get("task", self.policy.task))
         if grammar is None:
             _log.info("No verdict: the grammar has no sentence in %.20r.", language)
+            return transcribe(language=language, learn=False)
         return transcribe(language=language, grammar=grammar)
+
+    def _grammar(self, spoken: str | None, task: str) -> Grammar | None:
+        assert self.grammars
+        return self.grammars.get("en" if task == "translate" else spoken or "en")
 
     async def _work(self, function: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._worker, function)

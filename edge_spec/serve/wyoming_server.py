@@ -178,8 +178,15 @@ class _Client:
 
     async def _answer(self, result: Transcript) -> None:
         self._service.report(result)
-        self._stream(result.text)
-        await self._conclude(asr.Transcript(result.text, language=result.language))
+        language = None if self._request.language == "auto" else self._request.language
+        text = result.text if await self._service.concluded(result, language) else ""
+        if text != result.text:
+            # Home Assistant ends its pipeline on an error, and the satellite shows that. On an
+            # empty transcript alone, the speaker would get no sign.
+            cause = f"The command was not understood well enough ({result.verdict_reason})."
+            self._send(Error(cause, "not_understood"))
+        self._stream(text)
+        await self._conclude(asr.Transcript(text, language=result.language))
 
     async def _conclude(self, transcript: asr.Transcript) -> None:
         self._send(transcript)
@@ -189,7 +196,7 @@ class _Client:
         self._end_command()
 
     async def _refuse(self, error: Error) -> None:
-        """Home Assistant waits for a transcript and nothing else, so an error ends with one."""
+        """Some clients wait for a transcript and nothing else, so an error ends with one."""
         _log.warning("Wyoming request refused: %.300r", error.text)
         self._drop_audio()
         self._send(error)

@@ -11,8 +11,9 @@ from contextlib import contextmanager
 import pytest
 from aiohttp import web
 from client_tools import BOTH, ask, speak, text_of, upload
+from engine_tools import TEXTS
 from grammar_tools import EXAMPLE_GRAMMAR, document
-from live_support import KITCHEN, audio, server, wav
+from live_support import audio, server, wav
 from wyoming.client import AsyncClient
 from wyoming.info import Describe, Info
 
@@ -92,10 +93,15 @@ def test_names_are_fetched_followed_and_kept_for_when_the_home_is_down(tmp_path,
         arguments = [*BOTH, "--grammar", "home-assistant", "--hass-api", api, "--beam-size", "0"]
         with server(log, *arguments, "--debug") as process:
             wait_for(log, "has 2 names, 1 areas, 0 floors")
-            assert text_of(ask(process.urls[0], audio("kitchen"))) == KITCHEN
+            assert text_of(ask(process.urls[0], audio("kitchen"))) != spelled
             home.rename("Kitchen Lights")
             wait_for(log, "Home Assistant has", 2)
             assert text_of(ask(process.urls[0], audio("kitchen"))) == spelled
+            home.name = "Front Door"  # with no event
+            assert text_of(ask(process.urls[0], audio("alarm"))) == TEXTS["alarm"]
+            assert log.read_text().count("Home Assistant has") == 3
+            home.rename("Kitchen Lights")
+            wait_for(log, "Home Assistant has", 4)
         assert "accept (clear), HassTurnOn" in log.read_text() and TOKEN not in log.read_text()
         with server(log, *arguments, "--hass-token", "wrong"):
             wait_for(log, "refuses the token")
@@ -152,6 +158,21 @@ def test_each_request_uses_the_grammar_of_its_own_language(urls):
     assert "verdict" not in upload(urls[1], wav(audio("timer")), language="de").model_dump()
 
 
+def test_a_doubtful_command_reaches_home_assistant_as_an_error(tmp_path):
+    names = {"lists": {"name": {"values": [{"in": "Front Door", "context": {"domain": "lock"}}]}}}
+    names["lists"]["area"] = {"values": ["Kitchen"]}
+    (file := tmp_path / "names.yaml").write_text(json.dumps(names))
+    sources = ["--grammar", "home-assistant", "--grammar", str(file)]
+    with server(tmp_path / "log", *BOTH, *sources, "--caution", "HassTurnOn=1") as up:
+        # The second matches no sentence, but Home Assistant's fuzzy matcher would obey it.
+        for name in ("kitchen", "door"):
+            events = ask(up.urls[0], audio(name))
+            assert [e.data["code"] for e in events if e.type == "error"] == ["not_understood"]
+            assert text_of(events) == ""
+        events = ask(up.urls[0], audio("alarm"))
+        assert text_of(events) == TEXTS["alarm"] and "error" not in [e.type for e in events]
+
+
 def test_http_carries_the_verdict_and_the_intent(urls):
     answer = upload(urls[1], wav(audio("timer")))
     assert (answer.verdict, answer.intent["slots"]) == ("accept", {"minutes": 10})
@@ -162,7 +183,7 @@ def test_the_server_ends_the_command_itself(urls):
         async with AsyncClient.from_uri(urls[0]) as client:
             await client.write_event(Describe().event())
             assert Info.from_event(await client.read_event()).asr[0].requires_external_vad is False
-            await speak(client, audio("timer", 0.3))
+            await speak(client, audio("timer", 1))
             while (event := await asyncio.wait_for(client.read_event(), 30)).type != "transcript":
                 pass
             return event.data["text"]
