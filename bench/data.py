@@ -1,70 +1,82 @@
-"""The evaluation data: its clips, noisy copies of them, and transcripts kept between runs."""
+"""Reading and writing the evaluation data, and adding noise to it."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import av
 import numpy as np
 
+from edge_spec import Alternative, Grammar
 from edge_spec.audio.loudness import step_powers
-from edge_spec.audio.reading import read_samples
+from edge_spec.audio.reading import SAMPLE_RATE, read_samples
+from edge_spec.benchmark.clips import find_clips
+from edge_spec.benchmark.measuring import Row
+from edge_spec.benchmark.runners import load_grammar
 
 
 @dataclass(frozen=True)
-class Clip:
-    name: str
+class Case:
+    """A clip, with what is needed to judge a result for it."""
+
+    row: Row  # its line of the manifest
     samples: np.ndarray
-    language: str
-    text: str | None
-    slots: dict[str, str] | None
+    recipe: str | None = None  # of its grammar, from `grammar_recipe`
+    is_right: Callable[[Alternative], bool] | None = None  # None if it is no command
+
+    @property
+    def grammar(self) -> Grammar:
+        assert self.recipe
+        return load_grammar(self.recipe)
 
 
-def clips(data: Path, name: str) -> Iterator[Clip]:
-    """The clips of a set such as "home-dev", "coffee-dev-noisy" or "coffee-dev-untrimmed"."""
-    folder, split, *change = name.split("-")
-    noise = read_samples(data / "noise" / "dishes.flac") if change == ["noisy"] else None
-    lines = (data / folder / f"{split}.jsonl").read_text(encoding="utf-8").splitlines()
-    for index, row in enumerate(map(json.loads, lines)):
-        path = data / folder / row["audio"]
-        if change == ["untrimmed"]:
-            path = data / folder / "untrimmed" / path.name
-            if not path.exists():
-                continue
-        samples = read_samples(path)
-        if noise is not None:
-            samples = with_noise(samples, noise, seed=index)
-        yield Clip(path.stem, samples, row["language"], row.get("text"), row.get("slots"))
+def rows(manifest: Path) -> Iterator[tuple[Row, np.ndarray]]:
+    """Each line of a manifest, with its samples."""
+    return ((clip.row, read_samples(clip.path)) for clip in find_clips(manifest))
 
 
-def with_noise(samples: np.ndarray, noise: np.ndarray, seed: int, snr_db: float = 10) -> np.ndarray:
-    start = np.random.default_rng(seed).integers(len(noise) - len(samples))
-    stretch = noise[start : start + len(samples)]
-    gain = np.sqrt(np.mean(samples**2) / np.mean(stretch**2) / 10 ** (snr_db / 10))
-    return (samples + gain * stretch).astype(np.float32)
+def write_manifest(manifest: Path, lines: Iterable[Row]) -> None:
+    manifest.write_text("".join(json.dumps(line) + "\n" for line in lines), "utf-8")
+
+
+def write_flac(path: Path, samples: np.ndarray) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pcm = np.round(samples.clip(-1, 1) * 32767).astype(np.int16)
+    frame = av.AudioFrame.from_ndarray(pcm[None], format="s16", layout="mono")
+    frame.sample_rate = SAMPLE_RATE
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("flac", SAMPLE_RATE, layout="mono")
+        container.mux(stream.encode(frame) + stream.encode(None))
+
+
+@cache
+def dishes(data: Path) -> np.ndarray:
+    return read_samples(data / "noise" / "dishes.flac")
+
+
+@cache
+def _babble(data: Path) -> np.ndarray:
+    read = np.concatenate([samples for _, samples in rows(data / "librispeech" / "dev.jsonl")])
+    return np.sum([np.roll(read, copy * len(read) // 8) for copy in range(8)], axis=0)
+
+
+def with_dishes(data: Path, samples: np.ndarray, index: int) -> np.ndarray:
+    """At 10 dB. The ratio is between the mean powers."""
+    return _mixed(samples, dishes(data), index, 10, lambda each: np.mean(each**2))
 
 
 def in_noise(data: Path, samples: np.ndarray, index: int) -> np.ndarray:
     """At 6 to 24 dB, with babble and dishes in turn. The ratio is between the loudest 128 ms."""
-    noise = _noises(data)[index % 2]
-    start = np.random.default_rng(index).integers(len(noise) - len(samples))
-    stretch = noise[start : start + len(samples)]
-    speech_power, noise_power = (step_powers(each, 2048).max() for each in (samples, stretch))
-    gain = np.sqrt(speech_power / noise_power / 10 ** ((6 + 3 * (index % 7)) / 10))
-    return (samples + gain * stretch).astype(np.float32)
+    noise, decibels = (_babble, dishes)[index % 2](data), 6 + 3 * (index % 7)
+    return _mixed(samples, noise, index, decibels, lambda each: step_powers(each, 2048).max())
 
 
-@cache
-def _noises(data: Path) -> tuple[np.ndarray, np.ndarray]:
-    read = np.concatenate([clip.samples for clip in clips(data, "librispeech-dev")])
-    babble = np.sum([np.roll(read, copy * len(read) // 8) for copy in range(8)], axis=0)
-    return babble, read_samples(data / "noise" / "dishes.flac")
-
-
-def kept(file: Path, make: Callable[[], dict[str, str]]) -> dict[str, str]:
-    """Transcripts by clip name, made once and then read from `file`."""
-    if not file.exists():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(make(), indent=0), encoding="utf-8")
-    return json.loads(file.read_text(encoding="utf-8"))
+def _mixed(
+    samples: np.ndarray, noise: np.ndarray, seed: int, decibels: float, power: Callable
+) -> np.ndarray:
+    start = np.random.default_rng(seed).integers(len(noise) - len(samples))
+    noise = noise[start : start + len(samples)]
+    gain = np.sqrt(power(samples) / power(noise) / 10 ** (decibels / 10))
+    return (samples + gain * noise).astype(np.float32)

@@ -1,14 +1,8 @@
-"""edge-spec against a real Home Assistant, on loopback.
+"""edge-spec against a real Home Assistant, on loopback. It needs the `tts` extra.
 
-python -m bench.home_assistant DATA --hass PATH_TO_HASS
-python -m bench.home_assistant DATA --commands
-python -m bench.home_assistant DATA --hass PATH_TO_HASS --requirements
-
-The first starts Home Assistant in a new folder, with demo devices and no discovery. Recordings then
-go through its Assist pipeline. The second needs no Home Assistant: it sends all the recorded
-commands over Wyoming, and scores the texts by what Home Assistant would do with them. The third
-lists the packages that Home Assistant needs for the first. On Linux it can be kept from reaching
-anything else: unshare --net sh -c 'ip link set lo up; ip route add default dev lo; python -m …'
+Home Assistant starts in a new folder, with demo devices and no discovery, and recordings go through
+its Assist pipeline. On Linux it can be kept from reaching anything else:
+unshare --net sh -c 'ip link set lo up; ip route add default dev lo; python -m bench …'
 """
 
 import argparse
@@ -25,16 +19,15 @@ from typing import Any
 
 import aiohttp
 import numpy as np
-from wyoming.asr import Transcribe
-from wyoming.audio import AudioChunk, AudioStart, AudioStop
-from wyoming.client import AsyncTcpClient
 
-from bench import grammar_sets as sets
+from bench import harness, sets
+from edge_spec import EdgeSpecError
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.clips import EXAMPLE
 from edge_spec.serve.home_assistant import Connection
+from tokenmap_builder.speech import Speaker
 
-_HOST, _LIGHT = "127.0.0.1", "light.bed_light"
+_HOST, _LIGHT, _LOCK = "127.0.0.1", "light.bed_light", "lock.front_door"
 _CONFIGURATION = """
 homeassistant: {{name: Test, country: GB, language: en, time_zone: UTC}}
 http: {{server_host: {host}, server_port: {port}}}
@@ -70,44 +63,6 @@ def _serving(port: int, *command: Any) -> Iterator[None]:
             yield
         finally:
             process.terminate()
-
-
-def _edge_spec(port: int, *arguments: Any) -> Any:
-    serve = [sys.executable, "-m", "edge_spec", "serve", "--uri", f"tcp://{_HOST}:{port}"]
-    return _serving(port, *serve, "--grammar", "home-assistant", *arguments)
-
-
-def _chunks(samples: np.ndarray) -> Iterator[bytes]:
-    sound = (samples.clip(-1, 1) * 32767).astype("<i2").tobytes()
-    return (sound[start : start + 2048] for start in range(0, len(sound), 2048))
-
-
-async def _over_wyoming(port: int, samples: np.ndarray, language: str) -> str:
-    async with AsyncTcpClient(_HOST, port) as client:
-        chunks = [AudioChunk(SAMPLE_RATE, 2, 1, chunk) for chunk in _chunks(samples)]
-        for each in (
-            Transcribe(language=language),
-            AudioStart(SAMPLE_RATE, 2, 1),
-            *chunks,
-            AudioStop(),
-        ):
-            await client.write_event(each.event())
-        while (event := await client.read_event()) and event.type != "transcript":
-            pass
-        return event.data["text"] if event else ""
-
-
-def score_commands(data: Path) -> None:
-    right = []
-    for language in sets.LANGUAGES:
-        action, folder = sets.home_assistant(data, language), data / "commands" / language
-        with _edge_spec(
-            port := _free_port(), "--grammar", folder / "names.yaml", "--language", language
-        ):
-            for row, samples in sets.rows(folder / "dev.jsonl"):
-                text = asyncio.run(_over_wyoming(port, samples, language))
-                right.append(action(text) == action(row["text"]))
-    print(f"Over Wyoming, Home Assistant would do the right thing for {sum(right)} of {len(right)}")
 
 
 class _Home:
@@ -150,81 +105,94 @@ class _Home:
         device = (await self.call("config/entity_registry/get", entity_id=entity))["device_id"]
         await self.call("config/device_registry/update", device_id=device, **changes)
 
+    async def state(self, entity: str) -> str:
+        return next(s["state"] for s in await self.call("get_states") if s["entity_id"] == entity)
+
     async def switches_on(self, name: str, language: str, samples: np.ndarray) -> bool:
         """Rename the light, switch it off, and say the command."""
         await self.update(_LIGHT, name_by_user=name)
-        await self.call(
-            "call_service", domain="light", service="turn_off", target={"entity_id": _LIGHT}
-        )
-        await asyncio.sleep(3)
+        target = {"entity_id": _LIGHT}
+        await self.call("call_service", domain="light", service="turn_off", target=target)
+        await self.say(samples, language)
+        return await self.state(_LIGHT) == "on"
+
+    async def say(self, samples: np.ndarray, language: str = "en") -> list[str]:
+        """The types of the pipeline's events."""
+        await asyncio.sleep(3)  # for the server to follow any new names
         unused = ("tts_engine", "tts_language", "tts_voice", "wake_word_entity", "wake_word_id")
         pipeline = await self.call(
             "assist_pipeline/pipeline/create",
-            name=name,
+            name=language,
             conversation_engine="conversation.home_assistant",
             stt_engine="stt.edge_spec",
             **dict.fromkeys(("language", "conversation_language", "stt_language"), language),
             **dict.fromkeys(unused),
         )
-        stages = {
-            "start_stage": "stt",
-            "end_stage": "intent",
-            "input": {"sample_rate": SAMPLE_RATE},
-        }
-        await self.call("assist_pipeline/run", pipeline=pipeline["id"], **stages)
+        stages = {"start_stage": "stt", "end_stage": "intent", "pipeline": pipeline["id"]}
+        await self.call("assist_pipeline/run", input={"sample_rate": SAMPLE_RATE}, **stages)
         started = (await self._connection.receive())["event"]["data"]["runner_data"]
         # No end of the audio is sent, so someone must notice that the command is over.
-        for chunk in _chunks(np.pad(samples, (4000, 48_000))):
-            await self._socket.send_bytes(bytes([started["stt_binary_handler_id"]]) + chunk)
+        sound = (np.pad(samples, (4000, 48_000)).clip(-1, 1) * 32767).astype("<i2").tobytes()
+        for start in range(0, len(sound), 2048):
+            chunk = bytes([started["stt_binary_handler_id"]]) + sound[start : start + 2048]
+            await self._socket.send_bytes(chunk)
+        types = []
         while (event := (await self._connection.receive())["event"])["type"] != "run-end":
+            types.append(event["type"])
             if event["type"] in ("stt-end", "error"):
                 print(event["data"])
-        (light,) = (each for each in await self.call("get_states") if each["entity_id"] == _LIGHT)
-        print(f"{language}: {name} is {light['state']}")
-        return light["state"] == "on"
+        await asyncio.sleep(3)  # a demo lock takes two seconds to open
+        return types
 
 
-async def _try_home(data: Path, url: str, more: list[str]) -> bool:
-    french = {row["text"]: samples for row, samples in sets.rows(data / "commands/fr/dev.jsonl")}
+async def _checks(data: Path, url: str) -> dict[str, bool]:
+    french = {case.row["text"]: case.samples for case in sets.commands(data, "fr")}
+    speaker, port, checks = Speaker(vary=False), _free_port(), {}
     async with aiohttp.ClientSession() as session:
         home = _Home(session, url)
-        names = ["--hass-token", await home.onboard(), "--hass-api", f"{url}/api"]
-        with _edge_spec(port := _free_port(), *names, *more):
+        serve = ["serve", "--uri", f"tcp://{_HOST}:{port}", "--caution", "HassTurnOff=1"]
+        serve += ["--hass-token", await home.onboard(), "--hass-api", f"{url}/api"]
+        with _serving(port, sys.executable, "-m", "edge_spec", *serve):
             await home.add_wyoming(port)
-            # The demo has a light of the first name already.
-            await home.update("light.kitchen_lights", name_by_user="Spare")
-            english = await home.switches_on(
-                "Kitchen Lights", "en", read_samples(EXAMPLE / "kitchen.flac")
-            )
+            await home.update("light.kitchen_lights", name_by_user="Spare")  # to free its name
+            kitchen = read_samples(EXAMPLE / "kitchen.flac")
+            checks["English"] = await home.switches_on("Kitchen Lights", "en", kitchen)
             area = await home.call("config/area_registry/create", name="Bureau")
             await home.update(_LIGHT, area_id=area["area_id"])
             command = french["allume les lumières dans le Bureau"]
-            return await home.switches_on("Plafonnier", "fr", command) and english
+            checks["French"] = await home.switches_on("Plafonnier", "fr", command)
+
+            exposed = {"assistants": ["conversation"], "entity_ids": [_LOCK], "should_expose": True}
+            await home.call("homeassistant/expose_entity", **exposed)
+            for label, text in {
+                "A lock that has just been exposed stays shut": "Unlock the front door.",
+                "At caution 1 it stays shut": "Unlock the front door.",
+                "A negation leaves it shut": "Do not unlock the front door.",
+            }.items():
+                is_told = "error" in await home.say(speaker.say(text))
+                checks[label] = is_told and await home.state(_LOCK) == "locked"
+            events = await home.say(speaker.say("Why is the sky blue?"))
+            checks["A question reaches the agent"] = "intent-end" in events
+            await home.call("conversation/process", text="Unlock the front door.")
+            checks["The same text, typed, does open it"] = await home.state(_LOCK) != "locked"
+    return checks
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser("python -m bench.home_assistant", description=__doc__)
-    parser.add_argument("data", type=Path)
-    either = parser.add_mutually_exclusive_group(required=True)
-    either.add_argument("--hass", type=Path, help="Home Assistant's program")
-    either.add_argument("--commands", action="store_true")
-    parser.add_argument("--requirements", action="store_true")
-    args, for_the_server = parser.parse_known_args()
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=harness.absolute, metavar="DATA")
+    parser.add_argument("hass", type=Path, metavar="HASS", help="Home Assistant's program")
+    parser.add_argument("--requirements", action="store_true", help="list what it needs, and stop")
+
+
+def run(args: argparse.Namespace) -> None:
     if args.requirements:
-        return subprocess.call([args.hass.with_name("python"), "-c", _REQUIREMENTS])
-    if args.commands:
-        score_commands(args.data)
-        return 0
+        subprocess.check_call([args.hass.with_name("python"), "-c", _REQUIREMENTS])
+        return
     with tempfile.TemporaryDirectory() as folder:
         port = _free_port()
-        (Path(folder) / "configuration.yaml").write_text(
-            _CONFIGURATION.format(host=_HOST, port=port)
-        )
+        Path(folder, "configuration.yaml").write_text(_CONFIGURATION.format(host=_HOST, port=port))
         with _serving(port, args.hass, "--config", folder, "--skip-pip"):
-            return int(
-                not asyncio.run(_try_home(args.data, f"http://{_HOST}:{port}", for_the_server))
-            )
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            checks = asyncio.run(_checks(args.data, f"http://{_HOST}:{port}"))
+    harness.show(["check", "holds"], checks.items())
+    if not all(checks.values()):
+        raise EdgeSpecError("A check has failed.")

@@ -1,6 +1,6 @@
 """Builds the benchmark data from checkouts and downloads of its public sources.
 
-python -m bench.sources DATA --coffee speech-to-intent-benchmark --commands speech-to-phrase ...
+python -m bench sources DATA --coffee speech-to-intent-benchmark --commands speech-to-phrase ...
 
 Each source is optional. The coffee orders are split as in the published figures. From the other
 sources it takes its own sample, so their counts will differ a little.
@@ -10,15 +10,14 @@ import argparse
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-import av
-import numpy as np
 import yaml
 
-from bench.grammar_sets import LANGUAGES
+from bench.data import write_flac, write_manifest
+from bench.sets import LANGUAGES
 from edge_spec.audio.analysis import Analysis
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.text.numbers import spellings
@@ -28,29 +27,19 @@ Clip = tuple[Path, dict[str, Any]]
 _MARGIN = 0.25  # seconds around an order
 
 
-def _write_flac(path: Path, samples: np.ndarray) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    pcm = np.round(samples.clip(-1, 1) * 32767).astype(np.int16)
-    frame = av.AudioFrame.from_ndarray(pcm[None], format="s16", layout="mono")
-    frame.sample_rate = SAMPLE_RATE
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("flac", SAMPLE_RATE, layout="mono")
-        container.mux(stream.encode(frame) + stream.encode(None))
-
-
 def _write_set(manifest: Path, clips: Iterable[Clip], trim: bool = False) -> None:
     lines = []
     for index, (file, labels) in enumerate(clips):
         name, samples = f"{manifest.stem}-{index:03}.flac", read_samples(file)
         if trim and (runs := Analysis(samples, trim=False).speech_runs):
-            _write_flac(manifest.parent / "untrimmed" / name, samples)
+            write_flac(manifest.parent / "untrimmed" / name, samples)
             start, end = max(runs[0][0] - _MARGIN, 0), runs[-1][1] + _MARGIN
             samples = samples[int(start * SAMPLE_RATE) : int(end * SAMPLE_RATE)]
-        _write_flac(manifest.parent / "clips" / name, samples)
-        lines.append(json.dumps({"audio": f"clips/{name}", "language": "en", **labels}) + "\n")
+        write_flac(manifest.parent / "clips" / name, samples)
+        lines.append({"audio": f"clips/{name}", "language": "en", **labels})
     if not lines:
         raise SystemExit(f"Found no clips for {manifest}. Check the source's folder.")
-    manifest.write_text("".join(lines), "utf-8")
+    write_manifest(manifest, lines)
 
 
 def _spread(items: Sequence[T], count: int) -> Sequence[T]:
@@ -77,7 +66,6 @@ def coffee(source: Path, data: Path) -> None:
     grammar = {"language": "en", "intents": {"orderDrink": {"data": [{"sentences": [order]}]}}}
     grammar["lists"] = {slot: {"values": values} for slot, values in slots.items()}
     (folder / "grammar.yaml").write_text(yaml.safe_dump(grammar), "utf-8")
-    shutil.copyfile(Path(__file__).with_name("coffee_score.py"), data / "coffee_score.py")
 
 
 def commands(source: Path, data: Path) -> None:
@@ -157,33 +145,27 @@ def fleurs(source: Path, data: Path) -> None:
     _write_set(data / "fleurs" / "dev.jsonl", clips())
 
 
-def noise(source: Path, data: Path) -> None:
-    """Speech Commands, by Google (CC BY 4.0)"""
+def words(source: Path, data: Path) -> None:
+    """Speech Commands, which also has the noise, by Google (CC BY 4.0)"""
     dishes = source / "_background_noise_" / "doing_the_dishes.wav"
-    _write_flac(data / "noise" / "dishes.flac", read_samples(dishes))
+    write_flac(data / "noise" / "dishes.flac", read_samples(dishes))
+    names = _spread(sorted((source / "testing_list.txt").read_text("utf-8").split()), 300)
+    clips = [(source / name, {"text": name.partition("/")[0]}) for name in names]
+    _write_set(data / "words" / "dev.jsonl", clips)
 
 
-def main() -> None:
-    sources: list[Callable[[Path, Path], None]] = [
-        coffee,
-        commands,
-        digits,
-        an4,
-        librispeech,
-        fleurs,
-        noise,
-    ]
-    parser = argparse.ArgumentParser("python -m bench.sources", description=__doc__)
-    parser.add_argument("data", type=Path)
-    for build in sources:
+_SOURCES = (coffee, commands, digits, an4, librispeech, fleurs, words)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA")
+    for build in _SOURCES:
         parser.add_argument(f"--{build.__name__}", type=Path, metavar="FOLDER", help=build.__doc__)
-    args = parser.parse_args()
-    for build in sources:
+
+
+def run(args: argparse.Namespace) -> None:
+    for build in _SOURCES:
         if folder := getattr(args, build.__name__):
             build(folder, args.data)
             with (args.data / "CREDITS.txt").open("a", encoding="utf-8") as credits:
                 print(f"{build.__name__}: {build.__doc__}. Cut and re-encoded.", file=credits)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,34 +1,111 @@
-"""How soon a `Listener` with a grammar answers, and how often it answers too soon.
+"""How soon a `Listener` with a grammar answers, and whether it ever acts on half a sentence.
 
-python -m bench.streaming DATA [latency silence pauses early chatter] [--synthetic FOLDER]
-
-FOLDER is from bench.synthetic. `latency` and `silence` run in real time.
+Audio comes in blocks of 20 ms. `latency` and `silence` run in real time, and `second_thoughts`
+needs the `tts` extra.
 """
 
 import argparse
 import time
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from bench import grammar_sets as sets
-from bench.grammar_sets import Case
+from bench import harness, sets
+from bench.data import Case
 from edge_spec import Grammar, Heard, Listener, Recognizer
 from edge_spec.audio.loudness import STEP, step_powers
-from edge_spec.audio.reading import SAMPLE_RATE, read_samples
-from edge_spec.cli.options import add_recognizer_options, recognizer_settings
+from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.stream.listener import warm_up
 
-PARTS = ("latency", "silence", "pauses", "early", "chatter")
-_BLOCK, _LEAD, _TAIL = 320, 4000, 32_000  # samples
+_BLOCK, _LEAD, _TAIL = 320, 4000, 24_000  # samples
 _ROOM_NOISE = 3e-4  # RMS
 
 
-def _in_a_room(samples: np.ndarray) -> np.ndarray:
-    padded = np.pad(samples, (_LEAD, _TAIL))
-    return padded + np.random.default_rng(0).normal(0, _ROOM_NOISE, len(padded)).astype("f")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    harness.add_common(parser)
+    harness.add_parts(parser, latency, accepted, second_thoughts, silence)
+
+
+run = harness.run_parts
+
+
+def latency(args: argparse.Namespace) -> Iterator[str]:
+    """A sample of each set, from the end of the speech. Only accepted commands are counted."""
+    for name, at_once in (("coffee", None), ("commands", None), ("words", ["Say"])):
+        every = [case for case in sets.load(args.data, name) if case.is_right]
+        waits: dict[str, list[float]] = {"expected": [], "final": []}
+        for index in np.random.default_rng(0).permutation(len(every))[: args.limit or 30]:
+            case = every[index]
+            warm_up(_recognizer(args.model, args.threads), case.grammar)
+            results = list(_heard(args, case.samples, case.grammar, True, at_once=at_once))
+            finals = [(heard, at) for heard, at in results if heard.final]
+            if len(finals) == 1 and (intent := finals[0][0].transcript.intent):
+                end = _LEAD / SAMPLE_RATE + _speech_end(case.samples)
+                shown = [at for heard, at in results if heard.expected == intent]
+                waits["expected"].append(1e3 * ([finals[0][1], *shown][-1] - end))
+                waits["final"].append(1e3 * (finals[0][1] - end))
+        for kind, own in waits.items():
+            label = f"{name}{' at once' * bool(at_once)}, {kind}, of {len(own)}"
+            yield "{}: p50 {:.0f} ms, p95 {:.0f} ms".format(label, *np.percentile(own, [50, 95]))
+
+
+def accepted(args: argparse.Namespace) -> Iterator[str]:
+    for name, cases in harness.each_set(args, ["coffee", "commands", "wrong-actions-live"]):
+        acts = [_acts(args, case) for case in cases]
+        right, wrong = acts.count([True]), sum(not all(each) for each in acts)
+        yield f"{name}: of {len(cases)}, {right} accepted right and {wrong} wrong"
+
+
+def second_thoughts(args: argparse.Namespace) -> Iterator[str]:
+    from bench import second_thoughts as synthetic
+
+    grammar, wrong, right = Grammar(synthetic.GRAMMAR), [], 0
+    for (*parts, slots), samples in zip(synthetic.sentences(), synthetic.spoken(), strict=True):
+        intents = [heard.transcript.intent for heard, _ in _heard(args, samples, grammar)]
+        acts = [intent.slots for intent in intents if intent]
+        wrong += [(parts, act) for act in acts if act != slots]
+        right += acts == [slots]
+    wholes = [slots for *_, slots in synthetic.sentences()]
+    yield f"synthetic sentences with a pause: {len(wrong)} of {len(wholes)} wrong {wrong or ''}"
+    yield f"of those that are commands: {right} of {sum(map(bool, wholes))} accepted right"
+
+
+def silence(args: argparse.Namespace) -> Iterator[str]:
+    grammar = harness.clips(args, "digits")[0].grammar
+    warm_up(_recognizer(args.model, args.threads), grammar)
+    used, began = time.process_time(), time.perf_counter()
+    list(_heard(args, np.zeros(10 * SAMPLE_RATE, np.float32), grammar, True))
+    yield f"silence: {(time.process_time() - used) / (time.perf_counter() - began):.1%} of a core"
+
+
+@cache
+def _recognizer(model: str, threads: int) -> Recognizer:
+    return Recognizer(model, threads=threads)
+
+
+def _acts(args: argparse.Namespace, case: Case) -> Sequence[bool]:
+    """For each accepted result, whether it is right."""
+    results = (heard.transcript for heard, _ in _heard(args, case.samples, case.grammar))
+    return [bool(case.is_right and case.is_right(r.alternatives[0])) for r in results if r.intent]
+
+
+def _heard(
+    args: argparse.Namespace, samples: np.ndarray, grammar: Grammar, live: bool = False, **more: Any
+) -> Iterator[tuple[Heard, float]]:
+    """With the seconds from the first sample to each result."""
+    samples = np.pad(samples, (_LEAD, _TAIL))
+    samples += np.random.default_rng(0).normal(0, _ROOM_NOISE, len(samples)).astype(np.float32)
+    # Partial and early results never change a final one, so only a timed run needs them.
+    listener = Listener(_recognizer(args.model, args.threads), partials=live, early=live, **more)
+    listener.grammar, began = grammar, time.perf_counter()
+    for start in range(0, len(samples), _BLOCK):
+        if live:
+            time.sleep(max(began + (start + _BLOCK) / SAMPLE_RATE - time.perf_counter(), 0))
+        for heard in listener.feed(samples[start : start + _BLOCK]):
+            yield heard, time.perf_counter() - began
+    yield from ((heard, time.perf_counter() - began) for heard in listener.flush())
 
 
 def _speech_end(samples: np.ndarray) -> float:
@@ -37,97 +114,3 @@ def _speech_end(samples: np.ndarray) -> float:
     has_background = len(samples) > SAMPLE_RATE  # shorter clips are cut to the word
     least = max(powers.max() / 1000, 10 * np.percentile(powers, 10) * has_background)
     return (np.flatnonzero(powers > least)[-1] + 1) * STEP / SAMPLE_RATE
-
-
-class Study:
-    def __init__(self, args: argparse.Namespace) -> None:
-        self.args, self.data = args, args.data
-        self.recognizer = Recognizer(**recognizer_settings(args))
-
-    def finals(
-        self, samples: np.ndarray, grammar: Grammar, real_time: bool = False
-    ) -> Iterator[tuple[Heard, float]]:
-        """With the seconds from the first sample to each."""
-        listener = Listener(self.recognizer, partials=False, early=real_time)
-        listener.grammar, began = grammar, time.perf_counter()
-        for start in range(0, len(samples), _BLOCK):
-            due = (start + _BLOCK) / SAMPLE_RATE
-            if real_time:
-                time.sleep(max(began + due - time.perf_counter(), 0))
-            for heard in listener.feed(samples[start : start + _BLOCK]):
-                yield heard, time.perf_counter() - began if real_time else due
-
-    def latency(self) -> None:
-        groups: dict[str, Iterable[Case]] = {
-            "digits": sets.digits(self.data / "digits" / "dev.jsonl"),
-            "coffee": sets.coffee(self.data),
-            "Home Assistant": sets.commands(self.data, "en"),
-        }
-        for name, cases in groups.items():
-            every = list(cases)
-            warm_up(self.recognizer, every[0].grammar)
-            limit = self.args.limit * (3 if name == "digits" else 1)
-            waits = [
-                1e3 * (at - _LEAD / SAMPLE_RATE - _speech_end(case.samples))
-                for case in (
-                    every[i] for i in np.random.default_rng(0).permutation(len(every))[:limit]
-                )
-                for _, at in islice(self.finals(_in_a_room(case.samples), case.grammar, True), 1)
-            ]
-            p50, p95 = np.percentile(waits, [50, 95])
-            print(f"{name}: {len(waits)} finals, after p50 {p50:.0f} ms, p95 {p95:.0f} ms")
-
-    def silence(self) -> None:
-        samples, used = _in_a_room(np.zeros(10 * SAMPLE_RATE, "f")), time.process_time()
-        list(self.finals(samples, sets.digit_grammar(), real_time=True))
-        print(f"silence: {(time.process_time() - used) * SAMPLE_RATE / len(samples):.1%} of a core")
-
-    def pauses(self) -> None:
-        counts = dict.fromkeys(["orders", "right from files", "streamed", "with a pause"], 0)
-        random = np.random.default_rng(0)
-        for case in sets.coffee(self.data, self.args.split):
-            cut = random.integers(_LEAD + 2 * STEP * 10, max(len(case.samples) // 3, 2 * _LEAD))
-            paused = np.insert(case.samples, cut, np.zeros(int(0.9 * SAMPLE_RATE), "f"))
-            results = [[self.recognizer.transcribe(case.samples, grammar=case.grammar)]]
-            for samples in (case.samples, paused):
-                results.append(
-                    [h.transcript for h, _ in self.finals(_in_a_room(samples), case.grammar)]
-                )
-            counts["orders"] += 1
-            for key, each in zip(list(counts)[1:], results, strict=True):
-                whole = len(each) == 1 and each[0].verdict == "accept"
-                counts[key] += bool(
-                    whole and case.is_right and case.is_right(each[0].alternatives[0])
-                )
-        print("accepted right, as one command:", counts)
-
-    def early(self) -> None:
-        grammars = {"digits": sets.digit_grammar(), "home": sets.home_grammar(self.data, "en")}
-        clips, fired = list(sets.rows(self.args.synthetic / "prefixes" / "dev.jsonl")), []
-        for row, samples in clips:
-            end = _LEAD / SAMPLE_RATE + _speech_end(samples)
-            for heard, at in islice(self.finals(_in_a_room(samples), grammars[row["grammar"]]), 1):
-                fired += [(row["text"], heard.text)] * bool(heard.transcript.intent and at < end)
-        print(f"synthetic sentences that begin with a command: {len(clips)}, fired early:", fired)
-
-    def chatter(self) -> None:
-        samples = read_samples(self.data / "faults" / "command-then-chatter.flac")
-        heard, at = next(self.finals(samples, sets.home_grammar(self.data, "en"), real_time=True))
-        print(f"chatter: {heard.text!r} from {heard.start:.2f} to {heard.end:.2f} s, at {at:.2f} s")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser("python -m bench.streaming", description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=PARTS)
-    parser.add_argument("--synthetic", type=Path, default=Path("synthetic"))
-    parser.add_argument("--limit", type=int, default=25, help="clips to play; digits get 3 times")
-    parser.add_argument("--split", default="dev", help="of the coffee orders")
-    add_recognizer_options(parser)
-    study = Study(args := parser.parse_args())
-    for part in args.parts:
-        getattr(study, part)()
-
-
-if __name__ == "__main__":
-    main()

@@ -67,5 +67,7 @@ def test_a_cue_never_spans_a_silence():
 
 def test_a_cues_text_stays_text():
     segments = [Segment(3599.9996, 3601.5, "a\n\n<b> --> {\\an8}")]
-    assert vtt(segments) == "WEBVTT\n\n01:00:00.000 --> 01:00:01.500\na &lt;b&gt; --&gt; {\\an8}\n\n"
+    assert (
+        vtt(segments) == "WEBVTT\n\n01:00:00.000 --> 01:00:01.500\na &lt;b&gt; --&gt; {\\an8}\n\n"
+    )
     assert srt(segments) == "1\n01:00:00,000 --> 01:00:01,500\na ‹b› --› ❴⧵an8❵\n\n"

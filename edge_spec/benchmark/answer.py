@@ -6,7 +6,7 @@ import sys
 from typing import NamedTuple
 
 from edge_spec.benchmark.arms import BASELINE
-from edge_spec.benchmark.summary import Row
+from edge_spec.benchmark.measuring import Row
 
 
 class Answer(NamedTuple):

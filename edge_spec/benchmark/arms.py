@@ -2,32 +2,33 @@
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 BASELINE, GRAMMAR, SWEEP = "faster-whisper", "grammar", "sweep"
 _ADDITIONS = ("kernels", "folding", "map", "ctc")
 STEPS = (BASELINE, "reference", *_ADDITIONS, "guided", "fast", GRAMMAR, SWEEP)
-_RUNNERS = "edge_spec.benchmark.runners"
-OUR_RUNNER = f"{_RUNNERS}:EdgeSpec"
+_RUNNERS = Path(__file__).with_name("runners.py")
+OUR_RUNNER, BASELINE_RUNNER = f"{_RUNNERS}:EdgeSpec", f"{_RUNNERS}:FasterWhisper"
 
 
 @dataclass(frozen=True)
 class Arm:
     """One way to transcribe, which runs in a process of its own.
 
-    That process calls `runner(**settings)` once, and then the result with (samples, language) for
-    each clip. It returns `text` and `total_ms`, and whatever else of `Stats` it can measure.
+    That process calls `runner(**settings)` once, and then the result with each clip's samples
+    and options. It returns `text` and `total_ms`, and whatever else of `Stats` it can measure.
     """
 
     step: str
-    runner: str  # "module:name"
+    runner: str  # "file:name"
     settings: Mapping[str, Any]  # as JSON; `model` and `threads` are always there
     variant: str = ""  # what tells it from the other arms of its step
     builds_on: str | None = None  # the name of the arm that it adds one thing to
     python: str = sys.executable
-    environment: Mapping[str, str] = field(default_factory=dict)
+    checkout: Path | None = None  # the folder that it runs in, and so imports edge_spec from
 
     @property
     def name(self) -> str:
@@ -53,7 +54,7 @@ class Plan:
         for model, threads in product(self.models, self.threads):
             settings = {"model": model, "threads": threads}
             variant = self.variant(model, threads)
-            baseline = Arm(BASELINE, f"{_RUNNERS}:FasterWhisper", settings, variant)
+            baseline = Arm(BASELINE, BASELINE_RUNNER, settings, variant)
             arms.append(baseline)
             for engine in self.engines:
                 arms += self._steps(model, threads, engine, baseline.name)

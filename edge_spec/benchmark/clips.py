@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ class Clip:
     slots: Any = None
     intent: str | None = None
     is_command: bool | None = None  # None if the manifest has neither an intent nor slots
+    row: dict[str, Any] = field(default_factory=dict, compare=False)  # the manifest's whole line
 
 
 def find_clips(source: Path) -> list[Clip]:
@@ -69,7 +70,7 @@ def _parse_row(line: str, manifest: Path, number: int) -> Clip:
     labels: Any = {key: row.get(key) for key in ("language", "text", "slots", "intent")}
     has_slots = isinstance(row.get("slots"), dict)
     is_command = bool(row["intent"]) if "intent" in row else has_slots or None
-    return Clip(row["audio"], path, **labels, is_command=is_command)
+    return Clip(row["audio"], path, **labels, is_command=is_command, row=row)
 
 
 def _read_text(path: Path) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from edge_spec.benchmark.clips import Clip
-from edge_spec.benchmark.summary import Row
+from edge_spec.benchmark.measuring import Row
 from edge_spec.grammar.grammar import Grammar
-from edge_spec.search.verdict import ACCEPT, ALWAYS_ASKED, CONFIRM
+from edge_spec.results import ACCEPT, CONFIRM
+from edge_spec.understanding.verdict import ALWAYS_ASKED
 
 CAUTIONS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.98)
 OUTCOMES = ("accepted right", "asked", "accepted wrong", "missed", "rightly ignored")

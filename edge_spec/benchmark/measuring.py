@@ -1,14 +1,13 @@
 """Run the arms in turn, clip by clip, so that heat and other load fall on all of them alike."""
 
 import json
-import os
 import random
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -18,41 +17,46 @@ from edge_spec.benchmark.arms import Arm
 from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import cache_folder
 
-Recording = tuple[np.ndarray, str | None]  # samples and language
+Row = dict[str, Any]
+Recording = tuple[np.ndarray, Row]  # float32 samples, and the runner's options for them
+Key = TypeVar("Key")
+Input = TypeVar("Input")
+Output = TypeVar("Output")
+# Unlike a script's path, this puts the current folder first on the import path.
+_RUN_FILE = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
 
 
 @dataclass
 class Measured:
     arm: Arm
-    facts: dict[str, Any]  # what the runner resolved, such as the engine
+    facts: Row  # what the runner resolved, such as the engine
     startup_s: float
-    peak_bytes: int = 0
-    outputs: list[list[dict[str, Any]]] = field(default_factory=list)  # [clip][repetition]
+    peak_bytes: int
+    outputs: list[list[Row]]  # [clip][repetition]
 
 
 class ArmProcess:
     def __init__(self, arm: Arm) -> None:
-        self.arm = arm
-        self.started_at = time.time()
-        self._process = subprocess.Popen(
-            [arm.python, "-m", worker.__name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**os.environ, **arm.environment},
-        )
+        self.arm, self.started_at, self.reply = arm, time.time(), Row()
+        command, pipe = [arm.python, "-c", _RUN_FILE, worker.__file__], subprocess.PIPE
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=arm.checkout)
+        try:
+            self.facts = self._ask({"runner": arm.runner, "settings": dict(arm.settings)})
+        except BaseException:
+            self.close()
+            raise
 
-    def load(self) -> dict[str, Any]:
-        return self._ask({"runner": self.arm.runner, "settings": dict(self.arm.settings)})
-
-    def transcribe(self, samples: np.ndarray, language: str | None) -> dict[str, Any]:
-        return self._ask({"samples": len(samples), "language": language}, samples.tobytes())
+    def transcribe(self, recording: Recording) -> Row:
+        samples, options = recording
+        self.reply = self._ask({"samples": len(samples), "options": options}, samples.tobytes())
+        return self.reply["output"]
 
     def close(self) -> None:
         self._process.kill()
         with suppress(OSError), self._process:  # closes the pipes, and waits
             pass
 
-    def _ask(self, message: dict[str, Any], payload: bytes = b"") -> dict[str, Any]:
+    def _ask(self, message: Row, payload: bytes = b"") -> Row:
         assert self._process.stdin and self._process.stdout
         with suppress(OSError):  # if it has ended, the missing reply says so
             worker.send(self._process.stdin, message, payload)
@@ -68,39 +72,41 @@ class ArmProcess:
         return reply
 
 
+def in_turn(
+    arms: Mapping[Key, Callable[[Input], Output]], inputs: Sequence[Input]
+) -> dict[Key, list[Output]]:
+    """Each arm's outputs. The order is shuffled, so that none always inherits the same caches."""
+    outputs: dict[Key, list[Output]] = {name: [] for name in arms}
+    order = random.Random(0)
+    for each in tqdm(inputs, "Measuring", unit="clip", leave=False, disable=None):
+        for name in order.sample(list(arms), len(arms)):
+            outputs[name].append(arms[name](each))
+    return outputs
+
+
 def measure(arms: Sequence[Arm], recordings: Sequence[Recording], repeats: int) -> list[Measured]:
     with ExitStack() as stack:
-        running = [
+        startups = dict(
             _start(arm, recordings[0], stack)
             for arm in tqdm(arms, "Starting", unit="arm", leave=False, disable=None)
-        ]
-        results = [measured for _, measured in running]
-        for process, measured in running:
-            process.transcribe(*recordings[-1])  # a second warm-up: the first loaded its pages
-            measured.outputs = [[] for _ in recordings]
-        order = random.Random(0)
-        clips = list(range(len(recordings))) * repeats
-        for clip in tqdm(clips, "Measuring", unit="clip", leave=False, disable=None):
-            order.shuffle(running)  # so that no arm always inherits the same arm's CPU caches
-            for process, measured in running:
-                reply = process.transcribe(*recordings[clip])
-                measured.outputs[clip].append(reply["output"])
-                measured.peak_bytes = reply["peak_bytes"]
-        return results
+        )
+        for process in startups:
+            process.transcribe(recordings[-1])  # a second warm-up: the first loaded its pages
+        outputs = in_turn({each: each.transcribe for each in startups}, [*recordings] * repeats)
+    measured, count = [], len(recordings)
+    for each, own in outputs.items():
+        by_clip, peak = [own[clip::count] for clip in range(count)], each.reply["peak_bytes"]
+        measured.append(Measured(each.arm, each.facts, startups[each], peak, by_clip))
+    return measured
 
 
-def _start(arm: Arm, first: Recording, stack: ExitStack) -> tuple[ArmProcess, Measured]:
+def _start(arm: Arm, first: Recording, stack: ExitStack) -> tuple[ArmProcess, float]:
     """Time an arm from its launch to its first text. A launch that filled a cache is repeated."""
-    cached_before = set(cache_folder().glob("*/*"))
-    process, measured = _launch(arm, first, stack)
-    if set(cache_folder().glob("*/*")) != cached_before:
+    for may_repeat in (True, False):
+        cached_before = set(cache_folder().glob("*/*"))
+        process = stack.enter_context(closing(ArmProcess(arm)))
+        process.transcribe(first)
+        if not may_repeat or set(cache_folder().glob("*/*")) == cached_before:
+            break
         process.close()
-        return _launch(arm, first, stack)
-    return process, measured
-
-
-def _launch(arm: Arm, first: Recording, stack: ExitStack) -> tuple[ArmProcess, Measured]:
-    process = stack.enter_context(closing(ArmProcess(arm)))
-    facts = process.load()
-    finished_at = process.transcribe(*first)["finished_at"]
-    return process, Measured(arm, facts, finished_at - process.started_at)
+    return process, process.reply["finished_at"] - process.started_at

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from edge_spec.benchmark.arms import GRAMMAR, SWEEP
-from edge_spec.benchmark.summary import Row
+from edge_spec.benchmark.measuring import Row
 
 _ENOUGH_WORDS = 500  # with fewer, equal error counts do not show that a mode is as accurate
 _WORTH_A_THREAD = 1.1

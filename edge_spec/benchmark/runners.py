@@ -1,32 +1,39 @@
-"""What an arm's process runs: our recognizer, or faster-whisper with a clock on each stage."""
+"""What an arm's process runs: our recognizer, or faster-whisper with a clock on each stage.
 
+`EdgeSpec` keeps to the public interface, since it also runs against other releases.
+"""
+
+import json
 import time
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from edge_spec.grammar.grammar import Grammar
+from edge_spec.recognizer import Recognizer
 from edge_spec.results import Transcript
 
 
 class EdgeSpec:
     def __init__(self, **settings: Any) -> None:
-        from edge_spec.recognizer import Recognizer
+        self._recognizer = Recognizer(**settings)
+        self._has_grammar = bool(settings.get("grammar"))
+        self.facts = {k: getattr(self._recognizer, k) for k in ("engine", "kernels", "threads")}
 
-        self.recognizer = Recognizer(**settings)
-        self.facts = {k: getattr(self.recognizer, k) for k in ("engine", "kernels", "threads")}
-
-    def transcribe(self, samples: np.ndarray, language: str | None) -> Transcript:
-        return self.recognizer.transcribe(samples, language=language)
-
-    def __call__(self, samples: np.ndarray, language: str | None) -> dict[str, Any]:
+    def __call__(
+        self, samples: np.ndarray, language: str | None, grammar: str | None = None
+    ) -> dict[str, Any]:
+        loaded = load_grammar(grammar) if grammar else None
         began = time.perf_counter()
-        result = self.transcribe(samples, language)
+        result = self._recognizer.transcribe(samples, language=language, grammar=loaded)
         total_ms = milliseconds_since(began)  # on the same outside clock as every other arm
-        judged = ("verdict", "verdict_reason", "alternatives") if result.verdict else ()
+        searched = loaded is not None or self._has_grammar
+        judged = ("verdict", "verdict_reason", "alternatives") if searched else ()
         return {key: asdict(result)[key] for key in judged} | {
             **asdict(result.stats),
-            "text": result.free_text,
+            "text": result.free_text if searched else result.text,
             "tokens": result.tokens,
             "from_draft": _from_draft(result),
             "language": result.language,
@@ -34,10 +41,22 @@ class EdgeSpec:
         }
 
 
+def grammar_recipe(*sources: object, **lists: list[Any]) -> str:
+    """A grammar's sources, and the lists to swap in, as text that can go to another process."""
+    return json.dumps([sources, lists], default=str)
+
+
+@cache
+def load_grammar(recipe: str) -> Grammar:
+    sources, lists = json.loads(recipe)
+    grammar = Grammar(*sources)
+    return grammar.with_lists(**lists) if lists else grammar
+
+
 class FasterWhisper:
     """int8, greedy, no timestamps and no fallback: its fastest settings for a command."""
 
-    def __init__(self, model: str, threads: int) -> None:
+    def __init__(self, model: str, threads: int, **decoding: Any) -> None:
         from faster_whisper import WhisperModel
 
         from edge_spec.checkpoints.models import model_folder
@@ -45,6 +64,7 @@ class FasterWhisper:
         self._whisper = WhisperModel(
             str(model_folder(model)), "cpu", compute_type="int8", cpu_threads=threads
         )
+        self._decoding = {"beam_size": 1, "temperature": 0, "without_timestamps": True} | decoding
         self._generate = self._whisper.generate_with_fallback
         self._whisper.generate_with_fallback = self._timed_generate
         self._windows: list[tuple[float, float, Any, list[int]]] = []
@@ -52,9 +72,7 @@ class FasterWhisper:
     def __call__(self, samples: np.ndarray, language: str) -> dict[str, Any]:
         self._windows.clear()
         began = time.perf_counter()
-        lazy_segments, _ = self._whisper.transcribe(
-            samples, language, beam_size=1, temperature=0, without_timestamps=True
-        )
+        lazy_segments, _ = self._whisper.transcribe(samples, language, **self._decoding)
         segments = list(lazy_segments)
         text = "".join(segment.text for segment in segments).strip()
         total_ms = milliseconds_since(began)

@@ -5,14 +5,16 @@ from contextlib import closing
 from datetime import datetime
 from typing import Any
 
+import numpy as np
+
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.arms import OUR_RUNNER, Arm
 from edge_spec.benchmark.clips import Clip
 from edge_spec.benchmark.commands import score_commands
 from edge_spec.benchmark.machine import describe_machine
-from edge_spec.benchmark.measuring import ArmProcess, Measured, Recording, measure
+from edge_spec.benchmark.measuring import ArmProcess, Measured, Row, measure
 from edge_spec.benchmark.recommendation import recommend
-from edge_spec.benchmark.summary import STAGES, Row, summarise
+from edge_spec.benchmark.summary import STAGES, summarise
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar
@@ -28,10 +30,12 @@ def run_benchmark(
     # A wrong model or language is found before anything is measured.
     for model in {arm.settings["model"] for arm in arms}:
         code_of = load_tokenizer(str(model_folder(model))).language_code
-        recordings = [(samples, name and code_of(name)) for samples, name in recordings]
+        languages = [clip.language and code_of(clip.language) for clip in clips]
     machine = describe_machine()
-    recordings = _with_languages(recordings, arms)
-    measured = measure(arms, recordings, repeats)
+    if not all(languages):
+        languages = _detected(recordings, languages, arms[-1])
+    spoken = list(zip(recordings, languages, strict=True))
+    measured = measure(arms, [(samples, {"language": code}) for samples, code in spoken], repeats)
     rows = [
         {
             "audio": clip.name,
@@ -41,7 +45,7 @@ def run_benchmark(
             "slots": clip.slots,
             "arms": {one.arm.name: _clip_output(one, index) for one in measured},
         }
-        for index, (clip, (samples, language)) in enumerate(zip(clips, recordings, strict=True))
+        for index, (clip, (samples, language)) in enumerate(zip(clips, spoken, strict=True))
     ]
     summaries = summarise(measured, rows, by_characters)
     return {
@@ -57,24 +61,20 @@ def run_benchmark(
     }
 
 
-def _read(clip: Clip) -> Recording:
+def _read(clip: Clip) -> np.ndarray:
     samples = read_samples(clip.path)
     if not len(samples):
         raise EdgeSpecError(f"{clip.path} is empty, so there is nothing to time. Leave it out.")
-    return samples, clip.language
+    return samples
 
 
-def _with_languages(recordings: list[Recording], arms: Sequence[Arm]) -> list[Recording]:
+def _detected(recordings: list[np.ndarray], known: list[str | None], arm: Arm) -> list[str | None]:
     """Every arm is given the language: the grammar's, the map's, or one detected beforehand."""
-    if all(language for _, language in recordings):
-        return recordings
-    keys = ("model", "threads", "token_map", "grammar")
-    settings = {key: arms[-1].settings.get(key) for key in keys}
+    settings = {key: arm.settings.get(key) for key in ("model", "threads", "token_map", "grammar")}
     with closing(ArmProcess(Arm("language", OUR_RUNNER, settings))) as detector:
-        detector.load()
         return [
-            (samples, language or detector.transcribe(samples, None)["output"]["language"] or "en")
-            for samples, language in recordings
+            language or detector.transcribe((samples, {"language": None}))["language"] or "en"
+            for samples, language in zip(recordings, known, strict=True)
         ]
 
 

@@ -2,15 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from edge_spec.benchmark.arms import OUR_RUNNER
-from edge_spec.benchmark.measuring import Measured
+from edge_spec.benchmark.measuring import Measured, Row
 from edge_spec.text.scoring import count_errors, pooled, units
 
-Row = dict[str, Any]
 STAGES = ("total_ms", "encode_ms", "decode_ms", "first_token_ms")
 _RESAMPLES = 1000
 
@@ -44,6 +42,11 @@ def summarise(arms: Sequence[Measured], clips: Sequence[Row], by_characters: boo
             }
         )
     return rows
+
+
+def wordings(clip: Row, *arms: str) -> set[tuple[str, ...]]:
+    """The different texts that these arms wrote. Case and punctuation do not count."""
+    return {tuple(units(clip["arms"][arm]["text"], clip["language"])) for arm in arms}
 
 
 def _peers_of(measured: Measured, arms: Sequence[Measured]) -> list[Measured]:

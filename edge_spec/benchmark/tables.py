@@ -6,7 +6,7 @@ from typing import Any
 from edge_spec.benchmark.answer import answers
 from edge_spec.benchmark.arms import BASELINE, SWEEP
 from edge_spec.benchmark.commands import OUTCOMES
-from edge_spec.benchmark.summary import Row
+from edge_spec.benchmark.measuring import Row
 
 _NONE = "-"
 _BUSY_PERCENT = 20

@@ -1,15 +1,15 @@
-"""An arm's process. It needs only numpy, so a peer's own environment can run it.
+"""An arm's process. It is run as a file, so another environment or checkout can run it too.
 
 Each message is a line of JSON, and a clip's line is followed by its float32 samples.
 """
 
 import json
 import os
+import runpy
 import signal
 import sys
 import time
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,14 +28,14 @@ def send(pipe: IO[bytes], message: dict[str, Any], payload: bytes = b"") -> None
 
 def _replies(requests: IO[bytes]) -> Iterator[dict[str, Any]]:
     setup = json.loads(requests.readline())
-    module, _, name = setup["runner"].partition(":")
-    runner = getattr(import_module(module), name)(**setup["settings"])
+    file, _, name = setup["runner"].rpartition(":")
+    runner = runpy.run_path(file)[name](**setup["settings"])
     yield getattr(runner, "facts", {})
     for line in requests:
         request = json.loads(line)
         samples = np.frombuffer(requests.read(4 * request["samples"]), np.float32).copy()
         began = time.time()  # a clock that the parent shares
-        output = runner(samples, request["language"])
+        output = runner(samples, **request["options"])
         _wait_until_idle()
         finished_at = began + output["total_ms"] / 1e3
         yield {"output": output, "finished_at": finished_at, "peak_bytes": _peak_memory()}
