@@ -18,21 +18,10 @@ from edge_spec.benchmark.measuring import in_turn
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     harness.add_common(parser)
-    harness.add_parts(parser, speed, loading, memory, names)
+    harness.add_parts(parser, loading, memory, names)
 
 
 run = harness.run_parts
-
-
-def speed(args: argparse.Namespace) -> Iterator[str]:
-    for name, grammar in (
-        ("coffee", [str(args.data / "coffee" / "grammar.yaml")]),
-        ("commands-en", ["home-assistant", str(args.data / "commands" / "en" / "names.yaml")]),
-    ):
-        exact = harness.arm(args, token_map=sets.corpus(args.data, name), language="en")
-        outputs = harness.hear(harness.clips(args, name), exact, harness.arm(args, grammar=grammar))
-        mapped, searched = (np.median([each["total_ms"] for each in own]) for own in outputs)
-        yield f"{name}: p50 is {searched / mapped:.2f} times that of exact mode with a map"
 
 
 def loading(args: argparse.Namespace) -> Iterator[str]:

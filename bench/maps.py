@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from bench import harness
 from bench.data import Case, rows
@@ -17,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     cases = [Case(*row) for row in rows(args.manifest)][: args.limit]
     language = cases[0].row.get("language")
-    arms = [harness.arm(args, token_map=each, language=language) for each in (None, args.map)]
+    settings: dict[str, Any] = {"language": language, "letters": False}
+    arms = [harness.arm(args, token_map=each, **settings) for each in (None, args.map)]
     plain, mapped = harness.hear(cases, *arms, copies=args.copies)
     same = sum(
         a["tokens"] == b["tokens"] for a, b in zip(plain[: len(cases)], mapped, strict=False)

@@ -175,5 +175,5 @@ SETS: dict[str, Callable[[Path], Iterator[Case]]] = {
     "other-home": lambda data: _other_sound(data, home_recipe(data)),
     "other-digits": lambda data: _other_sound(data, DIGIT_RECIPE),
     "librispeech": lambda data: speech(data, "librispeech", home_recipe(data)),
-    **{name: partial(speech, folder=name) for name in ("home", "fleurs")},
+    **{name: partial(speech, folder=name) for name in ("home", "fleurs", "speech")},
 }

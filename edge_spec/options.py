@@ -129,6 +129,11 @@ def _check_text(name: str, given: object) -> None:
         raise EdgeSpecError(f"{name} must be text, not {given!r:.60}.")
 
 
+def _check_letters(name: str, given: object) -> None:
+    if not isinstance(given, bool | str | os.PathLike):
+        raise EdgeSpecError(f"{name} must be True, False or a head's path, not {given!r:.60}.")
+
+
 def _check_names(name: str, given: object) -> None:
     several = isinstance(given, list | tuple | set) and all(isinstance(e, str) for e in given)
     if given is not None and not several:
@@ -170,6 +175,14 @@ class Options(_Checked):
         metavar="MAP",
     )
     ctc_head: PathLike | None = _setting(None, "a head from `tokenmap train-ctc`", metavar="HEAD")
+    letters: bool | PathLike = _setting(
+        True,
+        "a letter head from `tokenmap train-ctc --letters`, in place of the model's own",
+        _check_letters,
+        action="store",
+        off="use no letter head",
+        metavar="HEAD",
+    )
     language: str | None = _setting(None, "such as en (default: the map's, or detected)")
     mode: str = _choice(MODES, "what drafts may change")
     engine: str = _choice(ENGINES, "what runs the model")
@@ -222,7 +235,8 @@ class Options(_Checked):
                 "The reference engine verifies no drafts. "
                 "Leave out the map and the CTC head, or choose another engine."
             )
-        if self.mode != "exact" and not drafts:
+        can_spell = self.mode == "fast" and self.letters and self.engine != "reference"
+        if self.mode != "exact" and not (drafts or can_spell):
             raise EdgeSpecError(f"{self.mode} mode has nothing to draft from. Give it a map.")
         if self.mode == "guided" and self.token_map is None:
             raise EdgeSpecError("guided mode learns the domain from a map. Give it one.")

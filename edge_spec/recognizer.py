@@ -58,6 +58,7 @@ class Recognizer:
         grammar: "Grammar | PathLike | Sequence[PathLike] | None" = Options.grammar,
         caution: Caution = Options.caution,
         merge: bool = Options.merge,
+        letters: bool | PathLike = Options.letters,
         **decoding: Any,
     ) -> None:
         given = locals()

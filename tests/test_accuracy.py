@@ -15,7 +15,8 @@ def results(mode, noisy):
     for seed, name in enumerate([*TEXTS] * (4 if noisy else 1)):
         noise = np.random.default_rng(seed).normal(0, 0.35 * clip(name).std(), len(clip(name)))
         samples = clip(name) + noisy * noise.astype(np.float32)
-        heard.append((TEXTS[name], recognizer(token_map=CORPUS, mode=mode).transcribe(samples)))
+        mapped = recognizer(token_map=CORPUS, mode=mode, letters=False)
+        heard.append((TEXTS[name], mapped.transcribe(samples)))
     return heard
 
 

@@ -21,7 +21,8 @@ from edge_spec.whisper import folding
 
 @pytest.mark.parametrize("name", TEXTS)
 def test_the_map_saves_passes_and_changes_no_token(name):
-    plain, drafted = (recognizer(token_map=m).transcribe(clip(name)) for m in (None, CORPUS))
+    arms = recognizer(letters=False), recognizer(token_map=CORPUS, letters=False)
+    plain, drafted = (arm.transcribe(clip(name)) for arm in arms)
     assert units(plain.text) == units(TEXTS[name])
     assert (drafted.tokens, drafted.confidence) == (plain.tokens, plain.confidence)
     assert drafted.stats.passes < plain.stats.passes == len(plain.tokens) + 1
@@ -122,7 +123,7 @@ def test_closing_ends_the_threads():
     ("settings", "message"),
     [
         ({"mode": "guided"}, "Give it a map"),
-        ({"mode": "fast"}, "Give it a map"),
+        ({"mode": "fast", "letters": False}, "Give it a map"),
         ({"mode": "quick"}, "exact, guided, fast"),
         ({"engine": "reference", "token_map": CORPUS}, "verifies no drafts"),
         ({"threads": 0}, "1 or more"),

@@ -55,4 +55,5 @@ def _command(choice: Row) -> str:
     flags += [("--grammar", source) for source in choice.get("grammar") or ()]
     words += [str(word) for pair in flags if pair[1] for word in pair]
     words += ["--no-fold"] * (choice["engine"] == "native" and not choice["fold"])
+    words += ["--no-letters"] * (choice.get("letters") is False)
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

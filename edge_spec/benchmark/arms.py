@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 BASELINE, GRAMMAR, SWEEP = "faster-whisper", "grammar", "sweep"
-_ADDITIONS = ("kernels", "folding", "map", "ctc")
+_ADDITIONS = ("kernels", "folding", "letters", "map", "ctc")
 STEPS = (BASELINE, "reference", *_ADDITIONS, "guided", "fast", GRAMMAR, SWEEP)
 _RUNNERS = Path(__file__).with_name("runners.py")
 OUR_RUNNER, BASELINE_RUNNER = f"{_RUNNERS}:EdgeSpec", f"{_RUNNERS}:FasterWhisper"
@@ -79,9 +79,11 @@ class Plan:
         if engine == "reference":
             yield Arm("reference", OUR_RUNNER, settings, variant, before)
             return
-        additions: dict[str, dict[str, Any]] = {"kernels": {"kernels": self.kernels, "fold": False}}
+        additions: dict[str, dict[str, Any]] = {}
+        additions["kernels"] = {"kernels": self.kernels, "fold": False, "letters": False}
         if self.fold and engine != "ctranslate2":
             additions["folding"] = {"fold": True}
+        additions["letters"] = {"letters": True}
         if self.token_map:
             additions["map"] = {"token_map": self.token_map}
         if self.ctc_head:

@@ -8,6 +8,7 @@ from edge_spec.benchmark.measuring import Row
 
 _ENOUGH_WORDS = 500  # with fewer, equal error counts do not show that a mode is as accurate
 _WORTH_A_THREAD = 1.1
+_SETTINGS = ("fold", "letters", "token_map", "ctc_head", "grammar")
 
 
 def recommend(arms: Sequence[Row]) -> list[Row]:
@@ -30,7 +31,7 @@ def _best(arms: Sequence[Row]) -> Row:
         best, reason = _weigh_modes(best, [arm for arm in arms if arm not in exact])
     settings: dict[str, Any] = best["settings"]
     choice = {key: settings[key] for key in ("model", "engine", "mode", "threads")}
-    choice |= {key: settings.get(key) for key in ("fold", "token_map", "ctc_head", "grammar")}
+    choice |= {key: settings.get(key) for key in _SETTINGS}
     return choice | {"arm": best["name"], "p50_ms": _p50(best), "reason": reason}
 
 

@@ -18,7 +18,10 @@ def add_options(parser: argparse.ArgumentParser, settings: Any, title: str) -> N
         if setting.default is not None and "action" not in flag:
             meaning += f" (default: {str(setting.default).strip('(,)')})"
         add = groups[group].add_argument
+        off = flag.pop("off", None)
         add(name, dest=setting.name, default=setting.default, help=meaning, **flag)
+        if off:
+            add(f"--no-{name[2:]}", dest=setting.name, action="store_false", help=off)
 
 
 def add_recognizer_options(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_spec.drafting.ctc_file import Head, encoder_signature, read_head, windows
+from edge_spec.drafting.ctc_file import Head, encoder_signature, is_same, read_head, windows
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.habits import EDGE, Habits, Step
 from edge_spec.drafting.sequence import SequenceDrafter
@@ -19,7 +19,6 @@ from edge_spec.kernels.team import Team
 from edge_spec.whisper.folding import WINDOW_ROWS
 from edge_spec.whisper.tokenizer import Tokenizer
 
-_SAME_WEIGHTS = 0.01  # more than rounding to bfloat16 moves a weight, as a share of it
 _DOUBT = 0.1  # a class with this much of a frame is drafted beside the best one
 _STRANGE_PAIR_TRUST = 0.5
 _LOST_SHARE = 0.35  # of pairs that the domain lacks
@@ -66,12 +65,8 @@ class CtcHead:
         team: Team,
     ) -> None:
         head = path if isinstance(path, Head) else read_head(path)
-        signature = encoder_signature(model_folder)
-        if (
-            signature.shape != head.signature.shape
-            or not np.allclose(signature, head.signature, _SAME_WEIGHTS, 0)
-            or tokenizer.fingerprint != head.tokenizer
-        ):
+        fits = is_same(head.signature, encoder_signature(model_folder))
+        if not fits or tokenizer.fingerprint != head.tokenizer:
             raise EdgeSpecError(
                 f"The CTC head {path} was trained for another model, '{head.model}'. "
                 "Use that model, or train a head for this one with `tokenmap train-ctc --model`."

@@ -1,4 +1,4 @@
-"""The file of a CTC head, in both directions. docs/formats.md describes the format."""
+"""The files of CTC heads, in both directions. docs/formats.md describes the formats."""
 
 import hashlib
 import json
@@ -16,8 +16,27 @@ from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import replacing
 
 FORMAT = 1
-_KEY = "edge-spec-ctc-head"
-_RETRAIN = "Train one with `tokenmap train-ctc`."
+_SAME_WEIGHTS = 0.01  # more than rounding to bfloat16 moves a weight, as a share of it
+Arrays = dict[str, np.ndarray]
+
+
+class _Kind(NamedTuple):
+    name: str
+    key: str  # in the file's metadata
+    command: str
+
+
+_TOKENS = _Kind("CTC head", "edge-spec-ctc-head", "`tokenmap train-ctc`")
+_LETTERS = _Kind("letter head", "edge-spec-letter-head", "`tokenmap train-ctc --letters`")
+
+
+class LetterWeights(NamedTuple):
+    """A letter head. drafting/letter_head.py says what its layers are."""
+
+    model: str  # for messages only
+    languages: list[str]  # in which it is used
+    credit: str  # to its training data
+    arrays: Arrays  # signature, mean, gain, and each layer's NAME.weights, .scales and .bias
 
 
 class Layer(NamedTuple):
@@ -73,45 +92,70 @@ def encoder_signature(folder: Path) -> np.ndarray:
     return file.quantized(f"encoder/layer_{last}/self_attention/linear_0/weight")[1]
 
 
+def is_same(signature: np.ndarray, own: np.ndarray) -> bool:
+    """Whether a head was trained on the encoder whose signature is `own`."""
+    return own.shape == signature.shape and np.allclose(own, signature, _SAME_WEIGHTS, 0)
+
+
 def write_head(head: Head, path: Path) -> None:
     arrays = head.layer._asdict() | {name: getattr(head, name) for name in _ARRAYS}
-    facts = {"format": FORMAT} | {name: getattr(head, name) for name in _TEXTS}
+    _write(_TOKENS, {name: getattr(head, name) for name in _TEXTS}, arrays, path)
+
+
+def read_head(path: str | os.PathLike[str]) -> Head:
+    facts, arrays = _read(_TOKENS, path)
+    layer = Layer(*(arrays.pop(name) for name in Layer._fields))
+    return Head(**facts, layer=layer, **arrays)
+
+
+def write_letters(head: LetterWeights, path: Path) -> None:
+    facts = head._asdict()
+    _write(_LETTERS, facts, facts.pop("arrays"), path)
+
+
+def read_letters(path: str | os.PathLike[str]) -> LetterWeights:
+    facts, arrays = _read(_LETTERS, path)
+    return LetterWeights(**facts, arrays=arrays)
+
+
+def _write(kind: _Kind, facts: dict[str, Any], arrays: Arrays, path: Path) -> None:
+    facts = {"format": FORMAT} | facts
     facts["sha256"] = _checksum(facts, arrays)
     try:
         with replacing(path) as partial:
-            partial.write_bytes(save(arrays, {_KEY: json.dumps(facts)}))
+            partial.write_bytes(save(arrays, {kind.key: json.dumps(facts)}))
     except OSError as error:
         raise EdgeSpecError(
             f"Cannot write {path}: {error.strerror}. Choose another place for the head."
         ) from error
 
 
-def read_head(path: str | os.PathLike[str]) -> Head:
+def _read(kind: _Kind, path: str | os.PathLike[str]) -> tuple[dict[str, Any], Any]:
     if not Path(path).is_file():
-        raise EdgeSpecError(f"There is no CTC head at {path}. {_RETRAIN}")
+        raise EdgeSpecError(f"There is no {kind.name} at {path}. Train one with {kind.command}.")
     try:
         with safe_open(os.fspath(path), "numpy") as file:
-            facts = json.loads(file.metadata()[_KEY])
+            facts = json.loads(file.metadata()[kind.key])
             if facts["format"] > FORMAT:
                 raise EdgeSpecError(
-                    f"{path} is a CTC head of format {facts['format']}, and this release reads "
+                    f"{path} is a {kind.name} of format {facts['format']}, and this release reads "
                     f"formats up to {FORMAT}. Upgrade edge-spec."
                 )
-            arrays = {name: file.get_tensor(name) for name in (*Layer._fields, *_ARRAYS)}
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if facts.pop("sha256") != _checksum(facts, arrays):
             raise ValueError("wrong checksum")
     except OSError as error:
         raise EdgeSpecError(f"Cannot read {path}: {error}. Check its permissions.") from error
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise EdgeSpecError(
-            f"{path} is damaged, or is not a CTC head. Copy it again, or train a new one with "
-            "`tokenmap train-ctc`."
+            f"{path} is damaged, or is not a {kind.name}. Copy it again, or train a new one with "
+            f"{kind.command}."
         ) from error
-    layer = Layer(*(arrays.pop(name) for name in Layer._fields))
-    return Head(**{name: facts[name] for name in _TEXTS}, layer=layer, **arrays)
+    del facts["format"]
+    return facts, arrays
 
 
-def _checksum(facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> str:
+def _checksum(facts: dict[str, Any], arrays: Arrays) -> str:
     digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.str} {list(array.shape)}".encode())

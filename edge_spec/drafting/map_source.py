@@ -38,6 +38,7 @@ class MapSource:
         self._cache_items, self._hot_budget = _divide(memory_budget_mb)
         self._path = map_of(source, tokenizer, model, language)
         self._file = None if learn is None else LearnedFile(Path(learn).expanduser().absolute())
+        self._drafter: MapDrafter
         self._lock = threading.Lock()
         self._stamp = _stamp(self._path)
         self._open(learned=())
@@ -84,7 +85,7 @@ class MapSource:
         self._layer: LearnedLayer = LearnedLayer(token_map, self._tokenizer)
         for tokens in learned:
             self._layer.add(tokens)
-        self._drafter: MapDrafter = self._new_drafter()
+        self._drafter = self._new_drafter()
         left = _OPEN_SECONDS - (time.perf_counter() - started)
         self._drafter.warm(max(left, _LEAST_WARMING_SECONDS))
 

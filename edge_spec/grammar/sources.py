@@ -17,6 +17,7 @@ from edge_spec.text.languages import closest, family, normal_tag
 Source = str | os.PathLike[str] | Mapping[str, Any]
 HOME_ASSISTANT = "home-assistant"
 HOME_LISTS = ("name", "area", "floor")
+DELAYED_COMMAND = "conversation_command"  # a slot whose words Home Assistant runs later
 SUFFIXES = (".yaml", ".yml")
 _CONTENT = ("intents", "data", "lists", "expansion_rules", "skip_words")
 _LAYOUT_FOLDERS = ("sentences", "custom_sentences", "lists", "rules")

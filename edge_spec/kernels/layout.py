@@ -33,6 +33,11 @@ STORE, ADD, GELU, SQUARE = range(4)
 KERNEL, SPAN, BLOCK_ROWS, ROW_UNIT, PARTS, PARTS_FIRST, ARGUMENTS = range(7)
 STEP_SIZE = 24
 
+# The search over a letter head's output: see ops/spelling.py.
+LETTER_CLASSES, MOST_OFFERS = 32, 256  # the classes of a frame, with padding
+UNKNOWN, DEAD = -1, -2  # in place of an edge's next state
+FRAME, HELD, NODES, WANTED = range(4)  # its progress: the next frame, and three counts
+
 # The board that a team's threads share, in int64. Each changing field has 128 bytes to itself.
 THREADS, YIELD, SCRATCH_BASE, AWAKE = range(4)
 STEP, DONE, CURSORS, CURSOR_STRIDE = 16, 32, 48, 16
@@ -87,8 +92,9 @@ def input_bound(weights: np.ndarray) -> np.ndarray:
 
     A sum of products is at most the product of the two vectors' lengths (Cauchy-Schwarz).
     """
-    runs = weights.reshape(-1, RUN, LANES // 2, 2)
-    longest = math.sqrt(max(np.einsum("arls,arls->al", runs, runs, dtype=np.int32).max(), 1))
+    squares = np.square(weights.reshape(-1, RUN, LANES), dtype=np.int16)
+    sums = sum(squares[:, step].astype(np.int32) for step in range(RUN))
+    longest = math.sqrt(max(np.add(sums[:, ::2], sums[:, 1::2]).max(), 1))  # type: ignore[index]
     rounding = math.sqrt(2 * RUN) / 2  # the most that rounding can add to the inputs' length
     return np.array([32700 / longest - rounding], np.float32)
 

@@ -25,6 +25,7 @@ ENTROPY_THRESHOLD = 0.7
 _GUESSING = 2.0  # nats; a head with such a frame has heard a word that it does not know
 # A head has heard the audio, so its token needs less support from the decoder than a map's does.
 HEAD_LIKELIHOOD, MAP_LIKELIHOOD = 0.005, 0.1
+LETTER_LIKELIHOOD = 0.2  # its gate is shut by default: see docs/figures.md
 _FIRST_TOKEN = 0.7
 
 _RECENT_COMMANDS, _FEWEST_COMMANDS = 5, 3
@@ -45,7 +46,7 @@ class FastMode:
         adaptive: bool,
     ) -> None:
         self._guard = guard
-        self._entropy = ENTROPY_THRESHOLD if entropy_threshold is None else entropy_threshold
+        self._entropy = entropy_threshold
         self._likelihood = likelihood_threshold
         self._recent: deque[float] = deque(maxlen=_RECENT_COMMANDS if adaptive else 0)
         self.cautious = False
@@ -59,7 +60,12 @@ class FastMode:
 
     def _decode(self, task: Task) -> Decoding:
         path, options, drafter = task.ctc_path, task.options, task.drafter
-        if path and path.is_sure(self._entropy) and len(path.tokens) < options.max_tokens:
+        entropy, default = ENTROPY_THRESHOLD, HEAD_LIKELIHOOD if path else MAP_LIKELIHOOD
+        spells = not (path or task.token_map) and task.letters is not None
+        if spells and task.letters:
+            path, entropy, default = task.letters.path(), 0.0, LETTER_LIKELIHOOD
+        entropy = entropy if self._entropy is None else self._entropy
+        if path and path.is_sure(entropy) and len(path.tokens) < options.max_tokens:
             best = Hypothesis(path.tokens, path.log_probs, True, first_token_at=time.perf_counter())
             return Decoding(best, "ctc_gate")
 
@@ -69,12 +75,14 @@ class FastMode:
         if self.cautious:
             halved = tuple(-(-depth // 2) for depth in options.window.schedule)
             options = replace(options, window=replace(options.window, schedule=halved))
-        default, caution = HEAD_LIKELIHOOD if path else MAP_LIKELIHOOD, _CAUTION * self.cautious
+        caution = _CAUTION * self.cautious
         threshold = (default if self._likelihood is None else self._likelihood) + caution
         choose: Choice
         if path is None:
             choose = Provisional(threshold, _FIRST_TOKEN + caution)
-        elif path.lost or path.entropy > max(_GUESSING, self._entropy):
+        elif spells:  # it hears any word, so one doubtful frame says nothing of the others
+            choose = Plausible(threshold, path.tokens)
+        elif path.lost or path.entropy > max(_GUESSING, entropy):
             choose = likeliest  # no benefit of the doubt
         else:
             doubted = (token for steps in path.doubts.values() for token, _, _ in steps)

@@ -49,7 +49,8 @@ class Judging:
         return replace(decoding, judgement=self._search(task, network).judgement)
 
     def _search(self, task: Task, network: Network) -> Decoding:
-        settings = task.drafter, self._caution, self._margin
+        letters = None if network.has_patterns else task.letters  # it cannot spell their codes
+        settings = task.drafter, self._caution, self._margin, letters
         free, judgement = self._interpreter.interpret(task.tree, network, *settings)
         return Decoding(free, ended_by(free, task.ctc_path), judgement=judgement)
 

@@ -13,6 +13,7 @@ from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.drafting.ctc import CtcHead
 from edge_spec.drafting.draft import Drafter
+from edge_spec.drafting.letters import LetterModel, Letters, head_of
 from edge_spec.drafting.pieces import Pieces
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.engines.native import NativeEngine
@@ -67,6 +68,7 @@ class Pipeline:
         self.maps = self._open_maps(self.folder)
         self._window = self._window_policy()
         self._head: CtcHead | None = None
+        self._letters: LetterModel | None = None
         self._not_first: list[int] = []
         self.engine: Engine
         if library:
@@ -75,6 +77,8 @@ class Pipeline:
                 self.folder, tokenizer, team, options.engine, options.merge
             )
             self._not_first = native.settings.not_first
+            if weights := head_of(self.folder, options.letters):
+                self._letters = LetterModel(weights, tokenizer, team)
             if options.ctc_head is not None:
                 self._head = CtcHead(options.ctc_head, self.folder, tokenizer, team)
         else:
@@ -252,16 +256,19 @@ class Pipeline:
     ) -> Task:
         options = self.search_options(request, encoded.seconds)
         drafter: Drafter | None = token_map
-        head, path = self._head, None
         # A head writes what was said, in its own language.
-        if head and request.task == "transcribe" and head.language in (request.language, None):
+        written = request.language if request.task == "transcribe" else None
+        head, path, letters = self._head, None, None
+        if self._letters and written in self._letters.languages:
+            drafter = letters = Letters(self._letters, encoded.audio_rows, drafter)
+        if head and written and head.language in (written, None):
             path = head.best_path(encoded.audio_rows)
-            drafter = path.drafter(drafter)
+            drafter = path.drafter(token_map)
         if request.draft:
             drafter = SequenceDrafter(request.draft, drafter)
-        written = request.language if request.task == "transcribe" else None
         drafter = searching.adapted(drafter, self.tokenizer, request.settings)
-        return Task(session, options, drafter, token_map, path, written or "en", request.settings)
+        settings = written or "en", request.settings
+        return Task(session, options, drafter, token_map, path, *settings, letters)
 
     def _open_maps(self, folder: Path) -> Any:
         options = self.options

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from edge_spec.drafting.ctc import CtcPath
 from edge_spec.drafting.draft import Drafter
+from edge_spec.drafting.letters import Letters
 from edge_spec.options import DecodeOptions
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
 from edge_spec.search.tree import Tree
@@ -26,6 +27,7 @@ class Task:
     ctc_path: CtcPath | None = None
     language: str = "en"  # of the text
     settings: DecodeOptions = DecodeOptions()
+    letters: Letters | None = None
 
     @cached_property
     def tree(self) -> Tree:

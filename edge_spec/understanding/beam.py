@@ -26,8 +26,7 @@ from edge_spec.search.window import Window
 FORGIVEN = 0.7  # nats a step
 _CANDIDATE_RANGE = 8.0  # nats; a pass lists every token that is this close to its best
 _FROM_CANDIDATES, _FROM_MASK = 24, 24  # tokens tried of those, and of the other allowed ones
-_WIDTH = 8  # texts that grow in one pass
-_BUCKET_LETTERS, _PER_BUCKET = 3, 12  # the cheapest futures that grow, of about one length
+_BUCKET_LETTERS = 3  # by which texts of about one length differ
 _PER_FUTURE = 3  # texts that grow, each with another last token
 _MOST_BLANKS, _BLANK_CHILDREN = 3, 2  # tokens with no letter: in a row, and after one text
 # Once a text is finished, its rivals matter only if it could be accepted, and a better one only if
@@ -41,6 +40,8 @@ class Reach(NamedTuple):
 
     margin: float  # over the best
     ceiling: float = math.inf
+    per_pass: int = 8  # texts that grow
+    per_bucket: int = 12  # the cheapest futures that grow, of about one length
 
 
 class Step(NamedTuple):
@@ -137,10 +138,10 @@ class Beam:
                 self._push(iter([(self._crowded[-1].cost, self._crowded.pop())]))
             return self._next_paths()
         self._waiting.sort(key=lambda path: path.cost)
-        return [path for path in self._waiting[:_WIDTH] if path.cost <= bound]
+        return [path for path in self._waiting[: self._reach.per_pass] if path.cost <= bound]
 
     def _bound(self) -> float:
-        margin, bound = self._reach
+        margin, bound = self._reach.margin, self._reach.ceiling
         if self._waiting:
             bound = min(bound, min(path.cost for path in self._waiting) + margin)
         if self._finished:
@@ -161,7 +162,7 @@ class Beam:
         future = step.future, step.looping and path.letters
         if future not in self._futures:
             costs = self._grown[path.letters // _BUCKET_LETTERS]
-            if bisect(costs, path.cost) >= (_PER_BUCKET if path.cost < _DOUBTFUL else 1):
+            if bisect(costs, path.cost) >= (self._reach.per_bucket if path.cost < _DOUBTFUL else 1):
                 self._crowded.append(path)
                 return
             insort(costs, path.cost)

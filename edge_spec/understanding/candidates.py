@@ -18,6 +18,7 @@ class Candidates(NamedTuple):
     free: Hypothesis
     found: list[Hypothesis]  # cheapest first
     is_complete: bool  # False if the search ran out of its budget, and may have missed the best
+    unheard: float = 0.0  # see Evidence
 
 
 def beside_free(

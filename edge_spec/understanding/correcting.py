@@ -68,7 +68,7 @@ def _holds(meaning: Meaning, evidence: Evidence, caution: float) -> bool:
     elif evidence.other_prefix:  # which often means the opposite
         return False
     reading = Reading(meaning.text, meaning.intent, None, evidence.cost, evidence.gap)
-    return judge([reading], evidence, lambda _: caution).verdict == ACCEPT
+    return judge([reading], evidence, caution).verdict == ACCEPT
 
 
 def guarded(tree: Tree, best: Hypothesis, ear: Ear) -> Hypothesis:

@@ -41,9 +41,10 @@ class Evidence(NamedTuple):
     sureness: float = 0.0  # the highest probability of any free words that it replaces
     other_prefix: bool = False  # a word only gets another start, as "lock" does in "unlock"
     dropped: float = 0.0  # 1 if nothing stands for a free word, and a half if shorter words do
+    unheard: float = 0.0  # by which the letter head prefers a sentence that goes on
     other_figures: bool = False  # the free text has another number or code
     fixed_share: float = 1.0  # of its letters, outside wildcards
-    wildcard_sureness: float = 1.0  # the probability of the least likely word in them
+    wildcard_sureness: float = 1.0  # the probability of all the words in them
 
     @property
     def log_odds(self) -> float:
@@ -51,13 +52,13 @@ class Evidence(NamedTuple):
         doubt = max(self.gap, self.cost - _MUMBLE, 0.0)
         doubt += _PER_DIFFERENT_SOUND * self.different + _PER_UNCOVERED_SOUND * self.uncovered
         doubt += _SURE_WORD * self.sureness**2 + _OTHER_PREFIX * self.other_prefix
-        doubt += _DROPPED_WORD * self.dropped
+        doubt += _DROPPED_WORD * self.dropped + self.unheard
         return _EVEN_ODDS + _PER_LOG_SOUND * math.log(max(self.length, _SHORTEST)) - doubt
 
     @property
     def is_left_over(self) -> bool:
         """Whether more speech counts against it more than other words do."""
-        return _PER_UNCOVERED_SOUND * self.uncovered > max(self.gap, 0)
+        return _PER_UNCOVERED_SOUND * self.uncovered + self.unheard > max(self.gap, 0)
 
 
 class Words(NamedTuple):
@@ -87,7 +88,7 @@ def examine(found: Hypothesis, meaning: Meaning, free: Hypothesis, ear: Ear) -> 
         dropped=max((_dropped(*change, free, ear) for change in changed), default=0.0),
         other_figures=key != ear.key(free.tokens) and _other_figures(found, meaning, free, ear),
         fixed_share=share,
-        wildcard_sureness=min(_wildcard_words(found, wild, ear), default=1.0),
+        wildcard_sureness=math.prod(_wildcard_words(found, wild, ear)),
     )
 
 

@@ -59,7 +59,9 @@ class GrammarGuide:
         return self._spelling.mask(place)
 
     def meanings(self, tokens: Sequence[int]) -> list[Meaning]:
-        text = self._spelling.tokenizer.decode(tokens).strip()
+        return self.meanings_of(self._spelling.tokenizer.decode(tokens).strip())
+
+    def meanings_of(self, text: str) -> list[Meaning]:
         key = self._key(text), plain(text)
         if key not in self._meanings:
             self._meanings[key] = self._sentences.parse(text, True, self._budget)

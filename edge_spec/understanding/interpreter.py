@@ -1,13 +1,16 @@
 """The steps of understanding, in order: candidates, their meanings, evidence, and a verdict."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 
 from edge_spec.drafting.draft import Draft, Drafter, Limits, merged
+from edge_spec.drafting.letters import Letters
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.grammar.automaton import State
 from edge_spec.grammar.budget import OverBudget
 from edge_spec.grammar.parsing import Meaning
+from edge_spec.grammar.sources import DELAYED_COMMAND
 from edge_spec.grammar.tokens import GrammarDrafter, Place, Spelling
 from edge_spec.results import ACCEPT, REJECT
 from edge_spec.search.hypothesis import Hypothesis
@@ -21,6 +24,7 @@ from edge_spec.understanding.beam import Reach
 from edge_spec.understanding.candidates import Candidates, beside_free, near_free
 from edge_spec.understanding.evidence import examine
 from edge_spec.understanding.guide import GrammarGuide, Sentences
+from edge_spec.understanding.proposing import Proposer
 from edge_spec.understanding.verdict import OUT_OF_BUDGET, Judgement, Reading
 from edge_spec.whisper.tokenizer import Tokenizer
 
@@ -45,6 +49,7 @@ class Interpreter:
         drafter: Drafter | None,
         caution: Callable[[str], float],
         margin: float,
+        letters: Letters | None = None,
     ) -> tuple[Hypothesis, Judgement]:
         """The free text, and the verdict on it."""
         if (start := sentences.start()) is None:
@@ -52,8 +57,12 @@ class Interpreter:
         guide, ear = self._parts(sentences, start)
         own = GrammarDrafter(self._spelling(sentences.speech.language), start)
         drafters = _Drafts(own, drafter), _Drafts(own, None, _FORCED)
+        judge = partial(_judged, guide, ear, caution)
+        if letters:
+            with suppress(OverBudget):  # the beam will say so
+                return Proposer(tree, guide, ear, letters).search(margin, judge, *drafters)
         candidates = beside_free(tree, guide, margin, ear, *drafters)
-        return candidates.free, _judged(candidates, guide, ear, caution)
+        return candidates.free, judge(candidates)
 
     def nearest(
         self, tree: Tree, sentences: Sentences, free: Hypothesis, drafter: Drafter | None
@@ -63,7 +72,7 @@ class Interpreter:
             return None
         guide, ear = self._parts(sentences, start)
         drafter = SequenceDrafter([*free.tokens, tree.options.end], drafter)
-        _, found, is_complete = near_free(tree, guide, _NEAREST, ear, free, drafter)
+        _, found, is_complete, _ = near_free(tree, guide, _NEAREST, ear, free, drafter)
         return found[0] if found and is_complete else None
 
     def _parts(self, sentences: Sentences, start: State) -> tuple[GrammarGuide, Ear]:
@@ -72,9 +81,9 @@ class Interpreter:
 
 
 def _judged(
-    candidates: Candidates, guide: GrammarGuide, ear: Ear, caution: Callable[[str], float]
+    guide: GrammarGuide, ear: Ear, caution: Callable[[str], float], candidates: Candidates
 ) -> Judgement:
-    free, found, is_complete = candidates
+    free, found, is_complete, unheard = candidates
     heard = ear.decode(free.tokens).strip()
     try:
         pairs = [(each, meaning) for each in found for meaning in guide.meanings(each.tokens)]
@@ -85,7 +94,12 @@ def _judged(
             Reading(m.text, m.intent, _choice(m), each.cost, free.score - each.score)
             for each, m in pairs
         ]
-        judgement = verdict.judge(readings, examine(*pairs[0], free, ear), caution, is_complete)
+        evidence = examine(*pairs[0], free, ear)._replace(unheard=unheard)
+        intents = [readings[0].intent.name]
+        if delayed := readings[0].intent.slots.get(DELAYED_COMMAND):  # it must be a command too
+            intents += [each.intent.name for each in guide.meanings_of(str(delayed))]
+            evidence = evidence._replace(wildcard_sureness=float(len(intents) > 1))
+        judgement = verdict.judge(readings, evidence, max(map(caution, intents)), is_complete)
         best = pairs[0][0].tokens
         can_go_on = guide.can_go_on(ear.decode(best).strip())
         if judgement.verdict != ACCEPT:  # the free text may be, or sound like, a sentence's start

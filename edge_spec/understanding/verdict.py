@@ -1,7 +1,7 @@
 """Act, ask or ignore: from the evidence and `caution` to a probability, a verdict and a reason."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from edge_spec.results import ACCEPT, CONFIRM, REJECT, Alternative, Intent
@@ -41,7 +41,7 @@ def margin(caution: float) -> float:
 def judge(
     readings: Sequence[Reading],
     evidence: Evidence,
-    caution: Callable[[str], float],
+    caution: float,
     is_complete: bool = True,
 ) -> Judgement:
     """`readings` come cheapest first, and `evidence` is the first one's."""
@@ -68,12 +68,15 @@ def judge(
         outcome = CONFIRM, "other_number"
     elif evidence.fixed_share < _LEAST_FIXED_SHARE:
         outcome = CONFIRM, "mostly_wildcard"
-    elif evidence.wildcard_sureness < 0.5:  # the model itself holds a word more likely wrong
+    elif evidence.wildcard_sureness < 0.5:  # the model itself holds them more likely wrong
         outcome = CONFIRM, "unsure_wildcard"
-    elif 1 / total > caution(first.intent.name):
+    elif 1 / total > caution:
         outcome = ACCEPT, "clear"
     elif sum(weights[1:]) > nothing:
         outcome = CONFIRM, "other_meaning"
     else:
-        outcome = CONFIRM, far if evidence.different or evidence.gap > 1 else "caution"
+        outcome = (
+            CONFIRM,
+            far if evidence.different or evidence.unheard or evidence.gap > 1 else "caution",
+        )
     return Judgement(*outcome, alternatives)

@@ -89,7 +89,7 @@ def test_mistakes_are_named_before_the_run(tmp_path, monkeypatch, content, argum
 def test_each_step_changes_one_setting():
     plan = Plan(["tiny", "base"], [1, 2], modes=["exact", "fast"], token_map="m", ctc_head="h")
     arms = {arm.name: arm for arm in plan.arms()}
-    assert len(arms) == 4 * 6
+    assert len(arms) == 4 * 7
     changed = {
         (arm.step, *dict(arm.settings.items() - arms[arm.builds_on].settings.items()))
         for arm in arms.values()
@@ -97,6 +97,7 @@ def test_each_step_changes_one_setting():
     }
     assert changed == {
         ("folding", "fold"),
+        ("letters", "letters"),
         ("map", "token_map"),
         ("ctc", "ctc_head"),
         ("fast", "mode"),
@@ -191,11 +192,11 @@ def test_a_real_run(tmp_path, capsys):
     manifest = tmp_path / "clips.jsonl"
     manifest.write_text("\n".join(map(json.dumps, rows)))
     settings = ["--model", "tiny", "--map", CORPUS, "--threads", 2, "--repeats", 1]
-    run(manifest, *settings, "--arms", "faster-whisper,folding,map", "-o", tmp_path / "out")
+    run(manifest, *settings, "--arms", "faster-whisper,folding,letters,map", "-o", tmp_path / "out")
 
     assert "Recommendation: edge-spec transcribe AUDIO --model tiny" in capsys.readouterr().out
     results = json.loads((tmp_path / "out.json").read_text())
-    baseline, plain, drafted = results["arms"]
+    baseline, plain, _, drafted = results["arms"]
     assert baseline["errors"] == drafted["errors"]
     assert drafted["errors"] == {"count": 0, "length": 5, "rate": 0, "clips": 1, "right": 1}
     assert plain["tokens_per_pass"] == 1 < drafted["tokens_per_pass"]

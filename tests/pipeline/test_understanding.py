@@ -103,6 +103,17 @@ def test_fast_mode_decodes_once_with_a_grammar():
     assert fast.stats.passes == exact.stats.passes
 
 
+@pytest.mark.parametrize(
+    ("inner", "caution", "verdict"),
+    [("front", 0.9, "accept"), ("back", 0.9, "confirm"), ("front", {"Lock": 1}, "confirm")],
+)
+def test_a_delayed_command_must_be_a_command_and_pass_its_own_caution(inner, caution, verdict):
+    sentences = {"Later": "{w:conversation_command} and turn off the porch light"}
+    nested = grammar(sentences | {"Lock": f"lock the {inner} door"}, w={"wildcard": True})
+    with Recognizer("tiny", grammar=nested, caution=caution) as careful:
+        assert careful.transcribe(clip("door")).verdict == verdict
+
+
 def test_caution_can_be_set_for_one_intent():
     with Recognizer("tiny", grammar=EXAMPLE_GRAMMAR, caution={"StartTimer": 1}) as careful:
         verdicts = [careful.transcribe(clip(name)).verdict for name in COMMANDS]

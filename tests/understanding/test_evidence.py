@@ -43,7 +43,7 @@ def test_what_could_change_the_meaning_is_noticed(free, sentence, faults):
 
 
 @pytest.mark.parametrize(
-    "fault", ["gap", "different", "uncovered", "sureness", "other_prefix", "dropped"]
+    "fault", ["gap", "different", "uncovered", "sureness", "other_prefix", "dropped", "unheard"]
 )
 def test_each_fault_lowers_the_odds(fault):
     assert Evidence(length=20, **{fault: 1}).log_odds < Evidence(length=20).log_odds
@@ -51,7 +51,7 @@ def test_each_fault_lowers_the_odds(fault):
 
 def verdict(costs=(0,), caution=0.9, is_complete=True, given=None):
     readings = [Reading("", Intent(str(n), {}), n, cost, 0) for n, cost in enumerate(costs)]
-    return judge(readings, given or Evidence(length=20), lambda _: caution, is_complete)
+    return judge(readings, given or Evidence(length=20), caution, is_complete)
 
 
 def test_rivals_share_the_probability_by_their_costs():

@@ -3,12 +3,17 @@
 import argparse
 import sys
 from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import check_number
 from edge_spec.outputs import Outputs, add_overwrite_flag, clip_files
 
-_HEAD = rb'.{8}\{.*"edge-spec-ctc-head":'  # a safetensors header with a head's key
+if TYPE_CHECKING:
+    from edge_spec.benchmark.clips import Clip
+
+_HEAD = rb'.{8}\{.*"edge-spec-(ctc|letter)-head":'  # a safetensors header with a head's key
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="AUDIO_OR_MANIFEST",
         help="recordings of commands: files, folders or manifests. Transcripts are optional",
     )
-    add("--map", required=True, help="the domain's TokenMap, or a corpus to build one from")
+    kind = parser.add_mutually_exclusive_group(required=True).add_argument
+    kind("--map", help="for a domain's head: its TokenMap, or a corpus to build one from")
+    kind("--letters", action="store_true", help="train a general letter head, on any speech")
+    add("--clips", type=int, metavar="N", help="use a random sample of N clips")
+    add("--credit", default="", help="for --letters: a note on the data, kept in the head")
     add("-o", "--output", type=Path, required=True, metavar="HEAD")
     add_overwrite_flag(parser)
     add("--model", default="base", help="the model that the head is for (default: base)")
@@ -35,12 +44,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from edge_spec.benchmark.clips import find_clips
 
-    for name, lowest in {"synthesize": 1, "steps": 1, "seed": 0, "threads": 1}.items():
+    for name, lowest in {"synthesize": 1, "steps": 1, "clips": 1, "seed": 0, "threads": 1}.items():
         check_number(f"--{name}", getattr(args, name), lowest, whole=True)
     if not args.audio and not args.synthesize:
         raise EdgeSpecError(
             "There is nothing to train on. Give recordings, or --synthesize 600 if you have none."
         )
+    if args.letters and args.synthesize:
+        raise EdgeSpecError("--synthesize speaks a map's sentences, so it needs --map.")
     if args.voice and not args.synthesize:
         raise EdgeSpecError("--voice is for synthetic speech. Add --synthesize N.")
     # A clip that is given twice could be both trained on and set aside.
@@ -52,20 +63,39 @@ def run(args: argparse.Namespace) -> None:
     outputs = Outputs(inputs, args.overwrite, _HEAD)
     outputs.check(args.output)
 
+    chosen = list(clips.values())
+    if args.clips and args.clips < len(chosen):
+        chosen = Random(args.seed).sample(chosen, args.clips)
+    report = (_train_letters if args.letters else _train_tokens)(args, chosen, outputs)
+    print(f"{args.output}: {args.output.stat().st_size / 1e3:.0f} kB", *report, sep="\n")
+
+
+def _train_letters(args: argparse.Namespace, clips: list["Clip"], outputs: Outputs) -> list[str]:
+    from edge_spec.drafting.ctc_file import write_letters
+    from tokenmap_builder.ctc.letter_examples import Examples
+    from tokenmap_builder.ctc.letter_training import train_letters
+
+    maker = Examples(args.model, args.language, args.threads, args.seed)
+    head, report = train_letters(maker, clips, args.steps, args.seed, args.credit)
+    write_letters(head, outputs.check(args.output))
+    return report
+
+
+def _train_tokens(args: argparse.Namespace, clips: list["Clip"], outputs: Outputs) -> list[str]:
     from edge_spec.drafting.ctc_file import write_head
     from tokenmap_builder.ctc.labelling import Labeller
     from tokenmap_builder.ctc.synthesis import synthesise
     from tokenmap_builder.ctc.training import train
 
     labeller = Labeller(args.model, args.map, args.language, args.threads)
-    examples = labeller.label(list(clips.values()))
+    examples = labeller.label(clips)
     if args.synthesize:
         examples += synthesise(labeller, args.synthesize, args.voice, args.seed)
     for reason, names in labeller.left_out.items():
         print(f"Left out {len(names)}, {reason}: {_some(names)}", file=sys.stderr)
     head, report = train(labeller, examples, args.steps, args.seed)
     write_head(head, outputs.check(args.output))
-    print(f"{args.output}: {args.output.stat().st_size / 1e3:.0f} kB", *report, sep="\n")
+    return report
 
 
 def _some(names: list[str], most: int = 5) -> str:

@@ -1,6 +1,5 @@
 """Fits one linear layer to the CTC loss, with AdamW."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from tqdm import trange
 from edge_spec.checkpoints.model_file import quantize_rows
 from edge_spec.drafting.ctc_file import Layer, frames_of
 from tokenmap_builder.ctc.loss import ctc_loss
+from tokenmap_builder.ctc.optimisers import Adam
 
 
 class Recipe(NamedTuple):
@@ -32,14 +32,14 @@ def fit(
 ) -> Layer:
     """`clips` are encoder rows. `labels` hold classes from 1 up, since 0 is the blank."""
     random = np.random.default_rng(seed)
-    mean, gain = _standardisation(clips)
+    mean, gain = standardisation(clips)
     # From random weights, training often settles on alignments that have nothing to do with the
     # sound. From zeros and a likely blank, each token goes to the frames that tell it apart.
     weights = np.zeros((classes, recipe.span * len(mean)), np.float32)
     bias = np.zeros(classes, np.float32)
     bias[0] = recipe.blank_bias
-    weight_steps, bias_steps = _Adam(weights), _Adam(bias)
-    masks = _dropout_masks(2 * max(map(len, clips)), len(mean), recipe.dropout, random) * gain
+    weight_steps, bias_steps = Adam(weights), Adam(bias)
+    masks = dropout_masks(2 * max(map(len, clips)), len(mean), recipe.dropout, random) * gain
 
     def varied(rows: np.ndarray) -> np.ndarray:
         rows = rows[random.integers(recipe.hop) :]  # frames can fall anywhere on the sounds
@@ -66,38 +66,14 @@ def fit(
     return Layer(mean, gain, *quantize_rows(weights), bias, np.array(recipe.hop, np.int32))
 
 
-def _standardisation(clips: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def standardisation(clips: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     count = sum(map(len, clips))
     mean = sum(rows.sum(axis=0, dtype=np.float64) for rows in clips) / count
     variance = sum(np.square(rows - mean).sum(axis=0) for rows in clips) / count
     return np.asarray(mean, np.float32), np.asarray((variance + 1e-6) ** -0.5, np.float32)
 
 
-def _dropout_masks(rows: int, width: int, share: float, random: np.random.Generator) -> np.ndarray:
+def dropout_masks(rows: int, width: int, share: float, random: np.random.Generator) -> np.ndarray:
     """Drawn once and read at random offsets: fresh ones would cost more than the product."""
     kept = random.random((rows + 4096, width), np.float32) >= share
     return kept * np.float32(1 / (1 - share))
-
-
-class _Adam:
-    _MOMENTUM, _MEMORY = 0.9, 0.99
-
-    def __init__(self, values: np.ndarray) -> None:
-        self._values, self._count = values, 0
-        self._mean, self._square = np.zeros_like(values), np.zeros_like(values)
-
-    def take(self, gradient: np.ndarray, rate: float) -> None:
-        """Move the values one step, using up `gradient` as scratch space."""
-        self._count += 1
-        # Both averages are kept as plain decaying sums, and `rate` makes up for it.
-        rate *= (1 - self._MOMENTUM) / (1 - self._MOMENTUM**self._count)
-        rate *= math.sqrt((1 - self._MEMORY**self._count) / (1 - self._MEMORY))
-        self._mean *= self._MOMENTUM
-        self._mean += gradient
-        self._square *= self._MEMORY
-        self._square += np.square(gradient, out=gradient)
-        step = np.sqrt(self._square, out=gradient)
-        step += 1e-6
-        np.divide(self._mean, step, out=step)
-        step *= rate
-        self._values -= step

@@ -1,0 +1,97 @@
+"""Which letter head a model has, and what it hears in one recording."""
+
+import math
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from edge_spec.drafting.ctc import CtcPath
+from edge_spec.drafting.ctc_file import LetterWeights, encoder_signature, is_same, read_letters
+from edge_spec.drafting.draft import Draft, Drafter, Limits
+from edge_spec.drafting.habits import Habits
+from edge_spec.drafting.letter_graph import LetterScorer
+from edge_spec.drafting.letter_head import LetterHead
+from edge_spec.drafting.spelling import Speller
+from edge_spec.errors import EdgeSpecError
+from edge_spec.kernels.team import Team
+from edge_spec.whisper.tokenizer import Tokenizer
+
+HEADS = Path(__file__).parents[1] / "heads"
+_SIZES = {384: "tiny", 512: "base", 768: "small"}  # by the encoder's width
+
+
+def head_of(folder: Path, given: bool | str | os.PathLike[str]) -> LetterWeights | None:
+    """`given` is the `letters` setting. A model whose encoder has other weights has no head."""
+    if given is False:
+        return None
+    signature = encoder_signature(folder)
+    if given is True:
+        size = _SIZES.get(len(signature) // 3)
+        head = read_letters(HEADS / f"{size}.letters") if size else None
+        return head if head and is_same(head.arrays["signature"], signature) else None
+    head = read_letters(Path(given).expanduser())
+    if not is_same(head.arrays["signature"], signature):
+        raise EdgeSpecError(
+            f"The letter head {given} was trained for another model, '{head.model}'. Use that "
+            "model, or train a head for this one with `tokenmap train-ctc --letters --model`."
+        )
+    return head
+
+
+class LetterModel:
+    """Its parts are made on first use, so that it costs nothing in a language that it lacks."""
+
+    def __init__(self, weights: LetterWeights, tokenizer: Tokenizer, team: Team) -> None:
+        self.languages, self.tokenizer, self.team = weights.languages, tokenizer, team
+        self._weights = weights
+
+    @cached_property
+    def head(self) -> LetterHead:
+        return LetterHead(self._weights, self.team)
+
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller(self.tokenizer, self.team)
+
+    @cached_property
+    def scorer(self) -> LetterScorer:
+        return LetterScorer(self.team)
+
+
+class Letters:
+    """One recording's. Nothing is worked out until it is asked for."""
+
+    def __init__(self, model: LetterModel, rows: np.ndarray, token_map: Drafter | None) -> None:
+        self.model, self.speller, self._map = model, model.speller, token_map
+        self._rows = rows
+
+    @cached_property
+    def log_probs(self) -> np.ndarray:
+        return self.model.head.log_probs(self._rows)
+
+    def propose(self, text: Sequence[int], limits: Limits) -> Draft:
+        """A map knows how the model writes its domain, so it has the first word."""
+        known = self._map.propose(text, limits) if self._map else Draft()
+        return known if known.tokens else self._drafter.propose(text, limits)
+
+    def path(self) -> CtcPath:
+        """For fast mode's gate and check."""
+        words, end = [word for word, _ in self._words], self.model.tokenizer.end
+        spelled = list(self.speller.tokens(words))
+        chances = [p for (_, p), own in zip(self._words, spelled, strict=True) for _ in own]
+        tokens = [*(token for own in spelled for token in own), *[self.speller.stop] * bool(words)]
+        entropy = -np.einsum("fc,fc->f", np.exp(self.log_probs), self.log_probs).min(initial=0)
+        log_probs = [*map(math.log, chances), 0.0][: len(tokens)]
+        familiar, habits = [bool(words)] * (len(tokens) + 1), Habits(np.zeros((0, 5), np.int32))
+        return CtcPath(tokens, log_probs, float(entropy), familiar, {}, end, habits)
+
+    @cached_property
+    def _words(self) -> list[tuple[str, float]]:
+        return self.speller.words(self.log_probs)
+
+    @cached_property
+    def _drafter(self) -> Drafter:
+        return self.speller.drafter(self._words)

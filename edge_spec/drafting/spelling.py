@@ -1,0 +1,143 @@
+"""From a letter head's output to Whisper's tokens: the likeliest words, as the model writes them.
+
+Whisper's vocabulary serves as the dictionary. Its tokens are in order of frequency, so an id also
+tells how common a word is, and whether the model writes it with a capital.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from edge_spec.drafting.draft import Drafter
+from edge_spec.drafting.habits import Step
+from edge_spec.drafting.letter_graph import Graph, LetterSearch
+from edge_spec.drafting.sequence import SequenceDrafter
+from edge_spec.kernels.team import Team
+from edge_spec.storage import checksum_of, loaded
+from edge_spec.text.letters import APOSTROPHE, LETTERS, SPACE
+from edge_spec.text.words import capitalised
+from edge_spec.whisper.tokenizer import Tokenizer
+
+_GRAPH = 1  # raise this whenever the same tokenizer would give another graph
+_MARGIN = 10  # nats
+# In nats. By Zipf's law a word costs the logarithm of its rank. Any other is spelled letter by
+# letter, at a price.
+_PER_LOG_RANK, _COMMONEST, _OTHER_WORD, _OTHER_LETTER = 0.6, 250, 10.0, 1.5
+_AFTER_A_NUMBER = 0.6  # a unit may get a hyphen or an abbreviation
+_LEAST_TRUST, _MOST_TRUST = 0.55, 0.9  # that the model writes a word, by the head's doubt of it
+_ENDINGS = ("s", "t", "d", "m", "ll", "re", "ve")  # after an apostrophe
+_WORD = re.compile(r"Ġ([A-Za-z][a-z]+|[aI])")
+_UNITS = "zero one two three four five six seven eight nine ten".split()
+_TEENS = "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_DIGITS = dict(
+    zip(_UNITS + _TEENS + _TENS, map(str, [*range(20), *range(20, 99, 10)]), strict=True)
+)
+_SMALL_NUMBERS = {_DIGITS[word]: word for word in _UNITS}
+
+
+class Speller:
+    def __init__(self, tokenizer: Tokenizer, team: Team) -> None:
+        self._tokenizer, self._written = tokenizer, lru_cache(1 << 12)(self._usual_form)
+        graph = loaded(f"words/{_GRAPH}-{tokenizer.end}", partial(_save, tokenizer), _load)
+        self._search = LetterSearch(graph, team, 1, _MARGIN)
+        self.stop, self._question = (tokenizer.encode(mark)[0] for mark in ".?")
+
+    def words(self, log_probs: np.ndarray) -> list[tuple[str, float]]:
+        """Each word, with the chance that the model writes it too."""
+        found, _ = self._search.run(log_probs)
+        if not found:
+            return []
+        (letters, frames, _), words = found[0], []
+        # Where the head doubts a letter, or the dictionary overrules it, the word is often wrong.
+        own = log_probs[frames, [LETTERS.index(letter) for letter in letters]].tolist()
+        for word in re.finditer(r"\S+", letters):
+            doubt = -sum(own[word.start() : word.end()]) / len(word[0])
+            above = (_MOST_TRUST - _LEAST_TRUST) * math.exp(-2 * doubt)
+            words.append((word[0], _LEAST_TRUST + above))
+        return words
+
+    def tokens(self, words: Sequence[str]) -> Iterator[list[int]]:
+        """Of each word of a sentence."""
+        for index, word in enumerate(words):
+            yield self._written(word.lower(), not index)
+
+    def drafter(self, words: Sequence[tuple[str, float]]) -> Drafter:
+        guess, trust, doubts = list[int](), list[float](), dict[int, list[Step]]()
+        for (before, _), (word, chance) in pairwise([("", 1.0), *_in_digits(words)]):
+            tokens = self._written(word.lower(), not guess)
+            chance *= _AFTER_A_NUMBER if before.isdecimal() else 1
+            if word in _SMALL_NUMBERS:  # which the model writes either way
+                other = self._written(_SMALL_NUMBERS[word], not guess)[0]
+                doubts[len(guess)], chance = [(other, len(tokens), chance / 2)], chance / 2
+            guess += tokens
+            trust += [chance, *[math.sqrt(chance)] * (len(tokens) - 1)]
+        doubts[len(guess)] = [(self._question, 1, 0.4)]
+        ending = [self.stop, self._tokenizer.end]
+        return SequenceDrafter(guess + ending, None, doubts, [*trust, 0.6, 1.0])
+
+    def _usual_form(self, word: str, is_first: bool) -> list[int]:
+        small, capital = (self._tokenizer.encode(f" {form}") for form in (word, capitalised(word)))
+        if is_first or word.partition("'")[0] == "i":
+            return capital
+        return min(small, capital, key=lambda tokens: (len(tokens), tokens[0]))
+
+
+def _in_digits(words: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:
+    """The model writes most numbers so. "One" is too often no number."""
+    written: list[tuple[str, float]] = []
+    for word, chance in words:
+        number = _DIGITS.get(word.lower(), word)
+        if written and re.fullmatch("[2-9]0 [1-9]", f"{written[-1][0]} {number}"):
+            written[-1] = written[-1][0][0] + number, written[-1][1] * chance
+        else:
+            written.append((word if number == "1" else number, chance))
+    return written
+
+
+def _save(tokenizer: Tokenizer, folder: Path) -> None:
+    folder.mkdir()
+    save_file(_word_graph(tokenizer)._asdict(), folder / "graph")
+    (folder / "checksum").write_text(checksum_of(folder / "graph"))
+
+
+def _load(folder: Path) -> Graph:
+    if checksum_of(folder / "graph") != (folder / "checksum").read_text():
+        raise ValueError("wrong checksum")  # a kernel would follow a damaged edge anywhere
+    return Graph(**load_file(folder / "graph"))
+
+
+def _word_graph(tokenizer: Tokenizer) -> Graph:
+    """A trie. A prefix pays at once for its commonest word, so that it competes fairly."""
+    costs: dict[str, float] = {}
+    for token in range(tokenizer.end):
+        if word := _WORD.fullmatch(tokenizer.backend.id_to_token(token) or ""):
+            costs.setdefault(word[1].lower(), _PER_LOG_RANK * math.log(max(token - _COMMONEST, 1)))
+    costs |= {f"'{ending}": 2.0 for ending in _ENDINGS}
+    least = {"": 0.0}
+    for text, cost in sorted(costs.items(), key=lambda pair: pair[1]):
+        for length in range(1, len(text) + 1):
+            least.setdefault(text[:length], cost)
+    number = {prefix: index for index, prefix in enumerate(least)}
+    other, letters = len(number), range(APOSTROPHE + 1, len(LETTERS))
+    edges: list[list[tuple[int, int, float]]] = [[] for _ in range(other + 1)]
+    for prefix in list(least)[1:]:
+        step = LETTERS.index(prefix[-1]), number[prefix], least[prefix] - least[prefix[:-1]]
+        edges[number[prefix[:-1]]] += [step] * (prefix != "'")
+    ends = {number[text]: cost - least[text] for text, cost in costs.items()} | {other: 0.0}
+    for state, rest in ends.items():
+        edges[state] += [(SPACE, 0, rest), (APOSTROPHE, number["'"], rest + least["'"])]
+    edges[0] += [(SPACE, 0, 0.0), *((letter, other, _OTHER_WORD) for letter in letters)]
+    edges[other] += [(letter, other, _OTHER_LETTER) for letter in letters]
+
+    bounds = np.cumsum([0, *map(len, edges)])
+    may_end = [state in ends or not state for state in range(len(edges))]
+    table = np.array([edge for own in edges for edge in own])
+    states = np.stack([bounds[:-1], bounds[1:], may_end], axis=1)
+    return Graph(states.astype(np.int32), table[:, :2].astype(np.int32), table[:, 2].astype("f"))
