@@ -76,8 +76,7 @@ class Proposer:
         listed = scored(self._tree, free, [free.tokens] * bool(own) + others, margin, self._ear)
         judgement = judge(self._weighed(Candidates(free, listed, True)))
         if judgement.verdict == REJECT and not may_be_command:
-            reason = judgement.verdict_reason if listed else "far_from_free_text"
-            return free, judgement._replace(verdict_reason=reason)
+            return free, judgement._replace(verdict_reason="far_from_free_text")
         # For a few misheard words the whole beam is cheap, and finds more.
         if not (heard and listed) or (not own and len(free.tokens) <= _FEW_TOKENS):
             return free, by_beam(Reach(margin), listed)
