@@ -47,8 +47,7 @@ def encoded(samples, container, codec, rate=48000):
 
 
 def test_a_lossy_file_that_decodes_past_full_scale_is_read():
-    samples = tone(48000)
-    samples[20_000:20_400] *= 1000
+    samples = tone(48000) * 1000
     assert np.abs(read_samples(io.BytesIO(encoded(samples, "adts", "aac")))).max() < 1.5
 
 
