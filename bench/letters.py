@@ -1,4 +1,4 @@
-"""What the letter head gains, and how the constants of understanding/proposing.py were chosen."""
+"""What the letter head gains, and the measurements behind the constants of proposing.py."""
 
 import argparse
 from collections.abc import Iterator
@@ -10,9 +10,10 @@ from unittest.mock import patch
 import numpy as np
 
 from bench import harness, scoring, sets
-from bench.data import Case, in_noise, rows
+from bench.data import Case, in_noise
 from edge_spec import Recognizer
-from edge_spec.benchmark.clips import EXAMPLE
+from edge_spec.audio.reading import read_samples
+from edge_spec.benchmark.clips import EXAMPLE, find_clips
 from edge_spec.benchmark.measuring import Row, in_turn
 from edge_spec.understanding import hearing, proposing
 
@@ -85,8 +86,8 @@ def constants(args: argparse.Namespace) -> Iterator[str]:
         outputs = [_as_output(result) for result in results]
         yield f"WEIGHT {weight}: {dict(scoring.verdicts(orders, outputs))}"
 
-    read = islice(rows(args.data / "speech" / "train.jsonl"), 0, None, 50)
-    talk = [Case(row, samples, orders[0].recipe) for row, samples in read]
+    read = find_clips(args.data / "speech" / "train.jsonl")[::50][: args.limit]
+    talk = [Case(clip.row, read_samples(clip.path), orders[0].recipe) for clip in read]
     for name, cases in (("orders in noise", orders), ("read speech", talk)):
         doubts = np.percentile([_distance(recognizer, c) for c in cases], [5, 25, 50, 99, 100])
         yield f"the head's distance of {name}, at 5, 25, 50, 99 and 100%: {doubts.round(2)}"

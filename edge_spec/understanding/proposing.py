@@ -1,6 +1,6 @@
 """Candidates with a letter head: it proposes, the decoder checks, and the beam is the last resort.
 
-`python -m bench letters --parts constants` shows how the constants were chosen.
+`python -m bench letters --parts constants` measures the effect of WEIGHT, and the distances.
 """
 
 import re
