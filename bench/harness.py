@@ -55,6 +55,13 @@ def add_settings(parser: argparse.ArgumentParser, flag: str, whose: str) -> None
     )
 
 
+def add_sets(parser: argparse.ArgumentParser, usual: list[str], nargs: str) -> None:
+    names = ", ".join(sets.SETS)
+    parser.add_argument(
+        "--sets", nargs=nargs, choices=sets.SETS, default=usual, metavar="SET", help=names
+    )
+
+
 def add_copies(parser: argparse.ArgumentParser) -> None:
     meaning = "processes for each side, since equal ones differ by a few percent (default: 3)"
     parser.add_argument("--copies", type=int, default=3, metavar="N", help=meaning)

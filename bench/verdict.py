@@ -16,14 +16,7 @@ digits-near-misses coffee-near-misses other-home other-digits""".split()
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     harness.add_common(parser)
     add = parser.add_argument
-    add(
-        "--sets",
-        nargs="*",
-        choices=sets.SETS,
-        default=_USUAL,
-        metavar="SET",
-        help=", ".join(sets.SETS),
-    )
+    harness.add_sets(parser, _USUAL, "*")
     add("--synthetic", type=harness.absolute, metavar="SYN", help="add its wildcard sentences")
     add("--baseline", action="store_true", help="count what faster-whisper and hassil get right")
     add("--errors", action="store_true", help="show each clip that went wrong")

@@ -24,14 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("other", type=harness.absolute, metavar="OLD_CHECKOUT")
     harness.add_common(parser)
     add("--python", type=harness.absolute, default=sys.executable, help="for the other checkout")
-    add(
-        "--sets",
-        nargs="+",
-        choices=sets.SETS,
-        default=_USUAL,
-        metavar="SET",
-        help=", ".join(sets.SETS),
-    )
+    harness.add_sets(parser, _USUAL, "+")
     add("--grammar", action="store_true", help="use each set's grammar, if it has one")
     meaning = "a map or a corpus; with no value, the set's own corpus or else the coffee orders'"
     add("--map", nargs="?", const=True, type=harness.absolute, help=meaning)

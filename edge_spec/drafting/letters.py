@@ -65,8 +65,7 @@ class Letters:
     """One recording's. Nothing is worked out until it is asked for."""
 
     def __init__(self, model: LetterModel, rows: np.ndarray, token_map: Drafter | None) -> None:
-        self.model, self.speller, self._map = model, model.speller, token_map
-        self._rows = rows
+        self.model, self._rows, self._map = model, rows, token_map
 
     @cached_property
     def log_probs(self) -> np.ndarray:
@@ -80,9 +79,10 @@ class Letters:
     def path(self) -> CtcPath:
         """For fast mode's gate and check."""
         words, end = [word for word, _ in self._words], self.model.tokenizer.end
-        spelled = list(self.speller.tokens(words))
+        spelled = list(self.model.speller.tokens(words))
         chances = [p for (_, p), own in zip(self._words, spelled, strict=True) for _ in own]
-        tokens = [*(token for own in spelled for token in own), *[self.speller.stop] * bool(words)]
+        tokens = [token for own in spelled for token in own]
+        tokens += [self.model.speller.stop] * bool(words)
         entropy = -np.einsum("fc,fc->f", np.exp(self.log_probs), self.log_probs).min(initial=0)
         log_probs = [*map(math.log, chances), 0.0][: len(tokens)]
         familiar, habits = [bool(words)] * (len(tokens) + 1), Habits(np.zeros((0, 5), np.int32))
@@ -90,8 +90,8 @@ class Letters:
 
     @cached_property
     def _words(self) -> list[tuple[str, float]]:
-        return self.speller.words(self.log_probs)
+        return self.model.speller.words(self.log_probs)
 
     @cached_property
     def _drafter(self) -> Drafter:
-        return self.speller.drafter(self._words)
+        return self.model.speller.drafter(self._words)

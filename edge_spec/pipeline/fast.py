@@ -61,9 +61,9 @@ class FastMode:
     def _decode(self, task: Task) -> Decoding:
         path, options, drafter = task.ctc_path, task.options, task.drafter
         entropy, default = ENTROPY_THRESHOLD, HEAD_LIKELIHOOD if path else MAP_LIKELIHOOD
-        spells = not (path or task.token_map) and task.letters is not None
-        if spells and task.letters:
-            path, entropy, default = task.letters.path(), 0.0, LETTER_LIKELIHOOD
+        letters = None if path or task.token_map else task.letters
+        if letters:
+            path, entropy, default = letters.path(), 0.0, LETTER_LIKELIHOOD
         entropy = entropy if self._entropy is None else self._entropy
         if path and path.is_sure(entropy) and len(path.tokens) < options.max_tokens:
             best = Hypothesis(path.tokens, path.log_probs, True, first_token_at=time.perf_counter())
@@ -80,7 +80,7 @@ class FastMode:
         choose: Choice
         if path is None:
             choose = Provisional(threshold, _FIRST_TOKEN + caution)
-        elif spells:  # it hears any word, so one doubtful frame says nothing of the others
+        elif letters:  # it hears any word, so one doubtful frame says nothing of the others
             choose = Plausible(threshold, path.tokens)
         elif path.lost or path.entropy > max(_GUESSING, entropy):
             choose = likeliest  # no benefit of the doubt

@@ -40,7 +40,7 @@ class Proposer:
     """It serves one recording."""
 
     def __init__(self, tree: Tree, guide: GrammarGuide, ear: Ear, letters: Letters) -> None:
-        self._tree, self._guide, self._ear, self._speller = tree, guide, ear, letters.speller
+        self._tree, self._guide, self._ear = tree, guide, ear
         self._model, self._hearing = letters.model, Hearing.of_audio(letters)
         self._best: list[Proposal] = []  # the head's best sentence, if it is near what was heard
 
@@ -56,7 +56,7 @@ class Proposer:
         heard = self._meanings(self._best)
         if heard:
             words = [(word, _TRUST) for word in re.split("[ -]+", heard[0].text)]
-            drafter = self._speller.drafter(words)
+            drafter = self._model.speller.drafter(words)
         ((free,),) = self._tree.run(greedy(self._tree, drafter))
 
         def by_beam(reach: Reach, listed: Sequence[Hypothesis] = ()) -> Judgement:
@@ -119,7 +119,8 @@ class Proposer:
         return _distinct([meaning for meaning in found if not meaning.wildcards])
 
     def _written(self, meaning: Meaning, free: Hypothesis) -> list[int]:
-        tokens = [token for word in self._speller.tokens(meaning.text.split()) for token in word]
+        words = self._model.speller.tokens(meaning.text.split())
+        tokens = [token for word in words for token in word]
         return reworded(free, tokens, self._ear)
 
     def _text(self, text: Hypothesis) -> str:
