@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from edge_spec.grammar.clock import range_reader
 from edge_spec.grammar.context import Conditions
 from edge_spec.grammar.expressions import (
     EMPTY,
@@ -21,7 +22,7 @@ from edge_spec.grammar.expressions import (
 )
 from edge_spec.grammar.lexicon import Lexicon
 from edge_spec.grammar.lists import SlotList
-from edge_spec.grammar.ranges import Range, RangeDefinition
+from edge_spec.grammar.ranges import RangeDefinition
 from edge_spec.grammar.readers import Entry, Reader
 from edge_spec.grammar.schema import Block
 from edge_spec.grammar.templates import MOST_NESTING, Group, parse, refusal
@@ -163,7 +164,7 @@ class _Scope:
         compiler, values = self._compiler, self._lists.get(name)
         if inline := _INLINE_RANGE.fullmatch(name):
             limits = RangeDefinition(int(inline[1]), int(inline[2]), int(inline[3] or 1))
-            numbers = SlotList(compiler.speech, [Range(limits, compiler.speech)])
+            numbers = SlotList(compiler.speech, [range_reader(limits, compiler.speech)])
             values = compiler.ranges.setdefault(name, numbers)
         else:
             self._used.add(f"{{{name}}}")

@@ -12,10 +12,11 @@ from msgspec import field
 from msgspec.structs import astuple
 
 from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.clock import range_reader
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.context import Conditions
 from edge_spec.grammar.lexicon import Form, Lexicon
-from edge_spec.grammar.ranges import Range, RangeDefinition
+from edge_spec.grammar.ranges import RangeDefinition
 from edge_spec.grammar.readers import WILDCARD, Entry, Reader
 from edge_spec.grammar.templates import is_template, parse
 from edge_spec.grammar.validation import Section
@@ -43,7 +44,7 @@ class ListDefinition(Section):
     def readers(self, speech: Speech) -> Iterator[Reader]:
         """For all but `values`, whose reader depends on the sentence's conditions."""
         if self.range:
-            yield Range(self.range, speech)
+            yield range_reader(self.range, speech)
         if self.code is not None:
             yield Code(self.code, speech)
         if self.wildcard:

@@ -1,12 +1,14 @@
 """The meaning of a text, once the automaton has named the sentences that it fits."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
 from edge_spec.grammar.automaton import Automaton
 from edge_spec.grammar.budget import Budget
+from edge_spec.grammar.clock import JOINED, Hour
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.expressions import (
@@ -95,7 +97,7 @@ class _Parser:
     def _meaning(self, sentence: Sentence, pieces: tuple[Piece, ...]) -> Meaning | None:
         context = {k: v for piece in pieces for k, v in (piece.entry.context or {}).items()}
         implied = sentence.conditions.slots(context)
-        if implied is None:
+        if implied is None or _has_stray_minute(pieces):
             return None
         filled = {piece.slot: piece for piece in pieces if piece.slot and piece.slot[0] != "@"}
         slots = {slot: piece.entry.value for slot, piece in filled.items()}
@@ -107,6 +109,7 @@ class _Parser:
         rank = (
             -len(name.written) if name and name.reader is not WILDCARD else 0,
             len(wild),
+            sum(piece.entry.liberty for piece in pieces),
             # "Forty-four" is 44 before it is 404.
             sum(len(piece.written) for piece in pieces if isinstance(piece.reader, Code)),
             -sum(len(piece.written.strip()) for piece in pieces if piece.reader and not piece.slot),
@@ -218,6 +221,16 @@ class _Parser:
 
     def _text(self, start: int, end: int) -> str:
         return self._heard.text[self._heard.offsets[start] : self._heard.offsets[end]]
+
+
+def _has_stray_minute(pieces: tuple[Piece, ...]) -> bool:
+    """The automaton lets a minute's own forms follow anything. They count only after an hour."""
+    read = [Piece("", ""), *(piece for piece in pieces if piece.reader)]
+    return any(
+        piece.entry.liberty == JOINED
+        and not (isinstance(before.reader, Hour) and not before.entry.liberty)
+        for before, piece in pairwise(read)
+    )
 
 
 def _unspaced(text: str) -> str:

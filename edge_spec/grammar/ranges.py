@@ -107,9 +107,7 @@ class Range(Reader):
         number = sign * (whole + tenth / 10 if tenth else whole)
         if number < self._numbers.start or (sign < 0 and not number):
             return ()
-        words = [] if self._in_digits else spellings(number, self._speech.language)
-        value = round(number * self._multiplier, 10)
-        return [Entry([*words, str(number)][0], int(value) if value.is_integer() else value)]
+        return [self._entry(number)]
 
     def only_pads(self, cursor: Cursor) -> bool:
         """As in "3.0", where there are no fractions, and no thousands to follow a point."""
@@ -122,6 +120,11 @@ class Range(Reader):
     def samples(self) -> Sequence[str]:
         whole = self._numbers[:: -(-len(self._numbers) // _MOST_SAMPLES)]
         return [*map(str, whole), *(f"{n}.{tenth}" for n in whole[::10] for tenth in self._tenths)]
+
+    def _entry(self, number: float) -> Entry:
+        words = [] if self._in_digits else spellings(number, self._speech.language)
+        value = round(number * self._multiplier, 10)
+        return Entry([*words, str(number)][0], int(value) if value.is_integer() else value)
 
     def _read(self, place: _Place) -> tuple[int, int, int] | None:
         """The sign, whole part and tenths, if a number ends here."""
@@ -163,6 +166,8 @@ class Range(Reader):
                     return True
             if high < 1000 or not re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})*\.\d{0,3}", digits):
                 return False
+        if digits == "0":  # as in "05"
+            return low <= 9 and high >= 0
         if digits[0] == "0":
             return len(digits) < 3 and low <= int(digits) <= high
         start, scales = int(digits.replace(".", "")), (10**n for n in range(len(str(high))))

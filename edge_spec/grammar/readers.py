@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     written: str | None  # as the templates spell it; None if as it was heard
     value: Any = None
     context: Mapping[str, Any] | None = None
+    liberty: int = 0  # of two ways to read a text, the one that takes less wins: see clock.py
 
 
 class Reader:

@@ -16,10 +16,10 @@ _NATO = (
 # In each group, any form stands for any other.
 _UNITS = {
     "en": "%|percent, °|degree|degrees, oz|ounce|ounces, &|and, +|plus, ok|okay, mr|mister, "
-    "mm|millimeter|millimeters|millimetre|millimetres, kg|kilogram|kilograms",
+    "mm|millimeter|millimeters|millimetre|millimetres, kg|kilogram|kilograms, o'clock|00",
     "de": "%|prozent, °|grad, &|und",
     "es": "%|por ciento, °|grado|grados",
-    "fr": "%|pour cent, °|degré|degrés, &|et",
+    "fr": "%|pour cent, °|degré|degrés, &|et, h|heure|heures",
     "it": "%|per cento, °|grado|gradi",
     "nl": "%|procent, °|graad|graden, &|en",
     "pt": "%|por cento, °|grau|graus",
@@ -79,6 +79,9 @@ class Speech:
         choices = product(*map(self._phrase_keys, self.phrases(text)))
         return list(map("".join, islice(choices, _MOST_KEYS)))
 
+    def synonyms(self, key: str) -> list[str]:
+        return self._synonyms.get(key, [])
+
     @cached_property
     def code_words(self) -> dict[str, list[tuple[str, str]]]:
         """By a code's next character: each word, and the characters that it stands for."""
@@ -102,7 +105,7 @@ class Speech:
         found = []
         for index, phrase in enumerate(self.phrases(text)):
             key, bare = self._key(phrase), phrase.strip(".,;:!?")
-            key = next((each for each in self._synonyms.get(key, ()) if each[0] == NUMBER), key)
+            key = next((each for each in self.synonyms(key) if each[0] == NUMBER), key)
             if NUMBER in key:
                 found += re.findall(r"[A-Z](?![a-z])", phrase)
                 found += re.findall(r"[\d.-]", key)
@@ -152,7 +155,7 @@ class Speech:
     def _variants(self, phrase: str) -> list[str]:
         key = self._key(phrase)
         if NUMBER not in key:
-            return list(dict.fromkeys([key, *self._synonyms.get(key, ())]))
+            return list(dict.fromkeys([key, *self.synonyms(key)]))
         keys = []
         if numeral := _NUMERAL.fullmatch(key):
             number, unit = numeral.groups()
