@@ -14,7 +14,13 @@ NAMES = [file.stem for file in _FILES if "\ndef add_arguments(" in file.read_tex
 def parse(arguments: list[str]) -> argparse.Namespace:
     """Only the file that is named is imported, since some need an extra."""
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
-    parser.add_argument("name", choices=NAMES, metavar="NAME", help=", ".join(NAMES))
+    parser.add_argument(
+        "name",
+        type=lambda name: name.replace("-", "_"),
+        choices=NAMES,
+        metavar="NAME",
+        help=", ".join(NAMES),
+    )
     name = parser.parse_args(arguments[:1]).name
     module, layout = import_module(f"bench.{name}"), argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(

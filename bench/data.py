@@ -1,6 +1,7 @@
 """Reading and writing the evaluation data, and adding noise to it."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -35,6 +36,12 @@ class Case:
 def rows(manifest: Path) -> Iterator[tuple[Row, np.ndarray]]:
     """Each line of a manifest, with its samples."""
     return ((clip.row, read_samples(clip.path)) for clip in find_clips(manifest))
+
+
+def plain_lines(file: Path) -> list[str]:
+    """The short lines of a text that hold nothing but words."""
+    lines = file.read_text("utf-8").splitlines()
+    return [line for line in lines if re.fullmatch(r"[A-Za-z][A-Za-z' ]{5,70}", line)]
 
 
 def write_manifest(manifest: Path, lines: Iterable[Row]) -> None:

@@ -127,6 +127,10 @@ def whole_process(*arguments: object) -> tuple[float, float]:
     return seconds, megabytes
 
 
-def show(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> str:
     cells = [[f"{c:.2f}" if isinstance(c, float) else str(c) for c in row] for row in rows]
-    print(Table(title, list(header), cells).as_text(), flush=True)
+    return Table(title, list(header), cells).as_text()
+
+
+def show(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    print(table(header, rows, title), flush=True)

@@ -5,32 +5,23 @@ It needs the `tts` extra and the programs espeak-ng and flite.
 """
 
 import argparse
-import json
 import re
-import subprocess
-import wave
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from random import Random
 from string import ascii_uppercase
 
-import numpy as np
 from home_assistant_intents import get_intents
 from tqdm import tqdm
 
-from edge_spec.audio.reading import SAMPLE_RATE, read_samples
+from bench.data import plain_lines, write_flac, write_manifest
+from bench.voices import Voices
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.text.numbers import spellings
 from edge_spec.whisper.tokenizer import load_tokenizer
-from tokenmap_builder.speech import VOICES, Speaker
 
 _OTHER_LANGUAGES = ("de", "es", "fr", "it", "nl")
-_FLITE = ("slt", "rms", "awb", "kal16")
-_ACCENTS = ("en-us", "en-us", "en-gb", "en-gb-x-rp", "en-gb-scotland", "en-029")
-_VARIANTS = "m1 m2 m3 m4 m5 m6 m7 f1 f2 f3 f4 f5 klatt klatt2 klatt3".split()
-_PIPER_SHARE, _FLITE_SHARE = 0.15, 0.6  # of English. Piper sounds best, and is by far the slowest
-
-Voice = Callable[[str], np.ndarray]
+_SHARES = 0.15, 0.6  # of English, for Piper and Flite. Piper sounds best, and is by far the slowest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,35 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    random, pipers = Random(0), [Speaker(voice) for voice in VOICES[:2]]
+    random, lines = Random(0), []
+    voices = Voices(random, _SHARES)
     args.folder.mkdir(parents=True)
-    texts = _texts([line for file in args.requests for line in _plain_lines(file)], random)
-    with (args.folder / "train.jsonl").open("w", encoding="utf-8") as manifest:
-        for index, (language, text) in zip(tqdm(range(args.clips)), texts, strict=False):
-            path, draw = args.folder / f"{index}.wav", random.random()
-            if language == "en" and draw < _PIPER_SHARE:
-                samples = random.choice(pipers).say(f"{text}.", random.uniform(0.85, 1.2))
-            elif language == "en" and draw < _PIPER_SHARE + _FLITE_SHARE:
-                samples = _run(path, "flite", "-voice", random.choice(_FLITE), "-t", text, "-o")
-            else:
-                accent = random.choice(_ACCENTS) if language == "en" else language
-                voice, rate = f"{accent}+{random.choice(_VARIANTS)}", random.randint(140, 200)
-                samples = _run(path, "espeak-ng", "-v", voice, "-s", str(rate), text, "-w")
-            with wave.open(str(path), "wb") as file:
-                file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-                file.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
-            row = {"audio": path.name, "language": language, "text": text, "voice": "synthetic"}
-            print(json.dumps(row), file=manifest, flush=True)
-
-
-def _run(path: Path, *command: str) -> np.ndarray:
-    subprocess.run([*command, str(path)], check=True)
-    return read_samples(path)
-
-
-def _plain_lines(file: Path) -> list[str]:
-    lines = file.read_text("utf-8").splitlines()
-    return [line for line in lines if re.fullmatch(r"[A-Za-z][A-Za-z' ]{5,70}", line)]
+    texts = _texts([line for file in args.requests for line in plain_lines(file)], random)
+    for index, (language, text) in zip(tqdm(range(args.clips)), texts, strict=False):
+        write_flac(path := args.folder / f"{index}.flac", voices.say(text, language))
+        lines.append({"audio": path.name, "language": language, "text": text, "voice": "synthetic"})
+    write_manifest(args.folder / "train.jsonl", lines)
 
 
 def _texts(requests: list[str], random: Random) -> Iterator[tuple[str, str]]:

@@ -15,7 +15,7 @@ from edge_spec import Recognizer
 from edge_spec.audio.reading import read_samples
 from edge_spec.benchmark.clips import EXAMPLE, find_clips
 from edge_spec.benchmark.measuring import Row, in_turn
-from edge_spec.understanding import hearing, proposing
+from edge_spec.understanding import hearing
 
 _GATE = 1.3  # at the 0.7 of a head of tokens, some frame between two letters always keeps it shut
 
@@ -80,12 +80,6 @@ def constants(args: argparse.Namespace) -> Iterator[str]:
     """On the coffee training orders, which the head has never heard, and on no `dev` file."""
     recognizer = Recognizer(args.model, threads=args.threads)
     orders = list(islice(sets.coffee(args.data, "train", in_noise), args.limit))
-    for weight in (0.0, 0.25, 0.5, 1.0):
-        with patch.object(proposing, "WEIGHT", weight):
-            results = [recognizer.transcribe(case.samples, grammar=case.grammar) for case in orders]
-        outputs = [_as_output(result) for result in results]
-        yield f"WEIGHT {weight}: {dict(scoring.verdicts(orders, outputs))}"
-
     read = find_clips(args.data / "speech" / "train.jsonl")[::50][: args.limit]
     talk = [Case(clip.row, read_samples(clip.path), orders[0].recipe) for clip in read]
     for name, cases in (("orders in noise", orders), ("read speech", talk)):
@@ -103,11 +97,6 @@ def _distance(recognizer: Recognizer, case: Case) -> float:
     with patch.object(hearing.Hearing, "proposals", noted):
         recognizer.transcribe(case.samples, grammar=case.grammar)
     return found[0].distance if found else 0.0
-
-
-def _as_output(result: Any) -> Row:
-    alternatives = [{"text": a.text, "intent": vars(a.intent)} for a in result.alternatives]
-    return {"verdict": result.verdict, "alternatives": alternatives}
 
 
 def _sum(outputs: list[Row], key: str) -> float:

@@ -134,6 +134,11 @@ def _check_letters(name: str, given: object) -> None:
         raise EdgeSpecError(f"{name} must be True, False or a head's path, not {given!r:.60}.")
 
 
+def _check_model(name: str, given: object) -> None:
+    if given is not None and not (given and isinstance(given, str | os.PathLike)):
+        raise EdgeSpecError(f"{name} must be a model's name or folder, not {given!r:.60}.")
+
+
 def _check_names(name: str, given: object) -> None:
     several = isinstance(given, list | tuple | set) and all(isinstance(e, str) for e in given)
     if given is not None and not several:
@@ -165,6 +170,12 @@ class Options(_Checked):
         _check_caution,
         action=_AddCaution,
         metavar="[INTENT=]P",
+    )
+    second_model: PathLike | None = _setting(
+        None,
+        "a larger model that rescores doubtful commands, such as small",
+        _check_model,
+        metavar="MODEL",
     )
     token_map: PathLike | Sequence[PathLike] | None = _setting(
         None,
@@ -242,6 +253,18 @@ class Options(_Checked):
             raise EdgeSpecError("guided mode learns the domain from a map. Give it one.")
         if self.learn is not None and self.token_map is None:
             raise EdgeSpecError("Learning adds to a map, and there is none. Give a map.")
+        if self.second_model and self.engine == "reference":
+            raise EdgeSpecError(
+                "The reference engine gives no verdict for a second model to check. "
+                "Leave second_model out, or choose another engine."
+            )
+
+    def for_second_model(self) -> "Options":
+        """Maps and heads belong to the first model."""
+        assert self.second_model
+        shared = "caution engine threads fold merge kernels".split()
+        settings = {name: getattr(self, name) for name in shared}
+        return Options(self.second_model, letters=bool(self.letters), **settings)
 
 
 @dataclass(frozen=True)

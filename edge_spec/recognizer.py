@@ -59,6 +59,7 @@ class Recognizer:
         caution: Caution = Options.caution,
         merge: bool = Options.merge,
         letters: bool | PathLike = Options.letters,
+        second_model: PathLike | None = Options.second_model,
         **decoding: Any,
     ) -> None:
         given = locals()

@@ -53,6 +53,7 @@ class Stats:
     runs: list[int] = field(default_factory=list)  # draft tokens kept, for each pass of the text
     full_window_retries: int = 0  # folded decodes that the guard redid on the full window
     ended_by: str = "no_speech"  # the step that settled the text
+    second_opinions: int = 0  # commands that the second model rescored
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,7 @@ def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
         "drafted",
         "accepted",
         "full_window_retries",
+        "second_opinions",
     ):
         setattr(stats, name, sum(getattr(part.stats, name) for part in parts))
     if not spoken:

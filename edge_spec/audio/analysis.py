@@ -50,6 +50,11 @@ class Analysis:
             samples = (samples - samples.mean()) * np.float32(_LOWEST_PEAK / peak)
         return np.pad(samples, self._margins) if any(self._margins) else samples
 
+    @cached_property
+    def onset(self) -> float:
+        """From 0 to 1: how far inside speech the stretch begins."""
+        return 0.0 if self.bounds[0] else trimming.onset(self.loudness)
+
     def seconds_at(self, time: float) -> float:
         """From a time in `trimmed` to one in the stretch."""
         start, end = self.bounds

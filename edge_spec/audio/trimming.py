@@ -51,6 +51,16 @@ def margins(samples: np.ndarray) -> tuple[int, int]:
     return max(_MARGIN - first, 0) * STEP, max(_MARGIN - (len(levels) - 1 - last), 0) * STEP
 
 
+def onset(loudness: Loudness) -> float:
+    """How loud the first moment is: 0 if it is no speech, and 1 if it is as the loudest word."""
+    levels = decibels(loudness.steps)
+    if len(levels) < _SHORTEST_WORD:
+        return 0.0
+    background, loud = _background_and_loud(levels)
+    floor, first = max(background + 6, loud - _WORD_DECIBELS), float(levels[:_CLICK].min())
+    return min(max(first - floor, 0) / max(loud - floor, 6), 1.0)
+
+
 def _worth_keeping(sounds: list[tuple[int, int]], count: int) -> tuple[int, int]:
     start = min((first for first, _ in sounds), default=0) - _MARGIN
     end = max((last for _, last in sounds), default=count) + _MARGIN

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
+from edge_spec.benchmark.commands import OUTCOMES, calibration_error
 from edge_spec.benchmark.measuring import Row
 from edge_spec.benchmark.summary import wordings
 from edge_spec.benchmark.tables import error_name, milliseconds
@@ -20,14 +21,64 @@ _STYLE: Any = {"svg.fonttype": "none", "text.parse_math": False, "axes.axisbelow
 
 def plots(results: Row) -> Iterator[tuple[str, str, str]]:
     """Each plot's title, caption and SVG element."""
-    every = {"Latency": _latency, "Time per stage": _stages, "Accepted draft lengths": _drafts}
-    for title, draw in (every | {"Accuracy against time": _accuracy}).items():
+    every = {
+        "Accepted right against accepted wrong": _cautions,
+        "Stated against observed probability": _reliability,
+        "Latency": _latency,
+        "Time per stage": _stages,
+        "Accepted draft lengths": _drafts,
+        "Accuracy against time": _accuracy,
+    }
+    for title, draw in every.items():
         with rc_context(_STYLE):
             figure = Figure((9, 1.6 + 0.3 * len(results["arms"])), layout="constrained")
             if caption := draw(figure.subplots(), results):
                 figure.savefig(file := io.StringIO(), format="svg", metadata={"Date": None})
         if caption:
             yield title, caption, file.getvalue()[file.getvalue().index("<svg") :]
+
+
+def _cautions(axes: Any, results: Row) -> str | None:
+    if not (sweeps := (results.get("commands") or {}).get("by_caution")):
+        return None
+    right, _, wrong = OUTCOMES[:3]
+    for index, (name, sweep) in enumerate(sweeps.items()):
+        cautions: dict[tuple[int, int], list[str]] = {}  # by point, since several may share one
+        for caution, counts in sweep.items():
+            cautions.setdefault((counts.get(wrong, 0), counts.get(right, 0)), []).append(caution)
+        axes.plot(*zip(*cautions, strict=True), "o-", c=f"C{index}", alpha=0.8, label=name)
+        for point, own in cautions.items() if not index else ():
+            label = " to ".join(dict.fromkeys([own[0], own[-1]]))
+            axes.annotate(label, point, (7, -11), textcoords="offset points")
+    for axis, label in (axes.xaxis, wrong), (axes.yaxis, right):
+        axis.set(major_locator=MaxNLocator(integer=True, min_n_ticks=1), label_text=label)
+    axes.margins(0.15)
+    _with_legend(axes)
+    return "Clips, with a point for each --caution. Upper left is better."
+
+
+def _reliability(axes: Any, results: Row) -> str | None:
+    if not (arms := (results.get("commands") or {}).get("reliability")):
+        return None
+    axes.axline((0, 0), (1, 1), c="darkgrey", ls="--")
+    for index, (name, bins) in enumerate(arms.items()):
+        stated, observed, clips = (
+            np.array([each[key] for each in bins]) for key in ("stated", "observed", "clips")
+        )
+        label, areas = f"{name}: {calibration_error(bins):.3f}", 15 + 300 * clips / clips.sum()
+        axes.scatter(stated, observed, areas, f"C{index}", alpha=0.6, linewidths=0, label=label)
+    axes.set(xlabel="stated probability", ylabel="share that was right")
+    _with_legend(axes)
+    return (
+        "The first alternatives, in ten bins, with larger dots for more clips. A dot below the "
+        "line is too sure. The legend has each arm's expected calibration error."
+    )
+
+
+def _with_legend(axes: Any) -> None:
+    axes.figure.set_figheight(3.6)
+    axes.figure.legend(loc="outside right upper", frameon=False)
+    axes.grid(alpha=0.4)
 
 
 def _latency(axes: Any, results: Row) -> str:

@@ -1,6 +1,7 @@
 """The likeliest spellings that a graph of letters allows, by a letter head's output."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from edge_spec.text.letters import LETTERS
 from edge_spec.whisper.folding import WINDOW_ROWS
 
 _WIDTH = 24
+_MOST_LETTERS = 600  # more than 30 s of speech have
 
 
 class Graph(NamedTuple):
@@ -86,21 +88,29 @@ class LetterSearch:
         return Spelled("".join(reversed(letters)), frames[::-1], score)
 
 
-class LetterScorer:
+class LetterAligner:
     def __init__(self, team: Team) -> None:
-        self._frames, self._out = new_span(), np.zeros(1, np.float32)
+        self._frames, self._program = new_span(), Program(team)
         self._log_probs = aligned((WINDOW_ROWS, layout.LETTER_CLASSES))
-        self._spelling, self._program = np.zeros(WINDOW_ROWS + 1, np.int32), Program(team)
-        arrays = {"log_probs": self._log_probs, "spelling": self._spelling, "out": self._out}
-        self._program.add("score_letters", self._frames, WINDOW_ROWS, **arrays)  # type: ignore
+        self._states = np.zeros(2 * _MOST_LETTERS + 2, np.int32)
+        self._path = np.zeros(WINDOW_ROWS, np.int32)
+        self._program.add(
+            "align_letters",
+            self._frames,
+            WINDOW_ROWS,
+            log_probs=self._log_probs,
+            states=self._states,
+            table=aligned((WINDOW_ROWS, len(self._states))),  # only its start is ever touched
+            path=self._path,
+        )
 
-    def scores(self, log_probs: np.ndarray, spellings: Iterable[str]) -> list[float]:
-        """The log-probability of each one's best alignment."""
+    def path(self, log_probs: np.ndarray, spelling: str) -> np.ndarray | None:
+        """Each frame's class in the best alignment. None if there are too few frames."""
+        needed = len(spelling) + sum(a == b for a, b in pairwise(spelling))
+        if max(needed, 1) > len(log_probs) or len(spelling) > _MOST_LETTERS:
+            return None
         self._log_probs[: len(log_probs)], self._frames[1] = log_probs, len(log_probs)
-        found = []
-        for spelling in spellings:
-            classes = [LETTERS.index(letter) for letter in spelling[:WINDOW_ROWS]]
-            self._spelling[: len(classes) + 1] = len(classes), *classes
-            self._program.run()
-            found.append(float(self._out[0]))
-        return found
+        self._states[0] = count = 2 * len(spelling) + 1
+        self._states[2 : count + 1 : 2] = [LETTERS.index(letter) for letter in spelling]
+        self._program.run()
+        return self._path[: len(log_probs)].copy()

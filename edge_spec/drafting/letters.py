@@ -12,7 +12,7 @@ from edge_spec.drafting.ctc import CtcPath
 from edge_spec.drafting.ctc_file import LetterWeights, encoder_signature, is_same, read_letters
 from edge_spec.drafting.draft import Draft, Drafter, Limits
 from edge_spec.drafting.habits import Habits
-from edge_spec.drafting.letter_graph import LetterScorer
+from edge_spec.drafting.letter_graph import LetterAligner
 from edge_spec.drafting.letter_head import LetterHead
 from edge_spec.drafting.spelling import Speller
 from edge_spec.errors import EdgeSpecError
@@ -41,6 +41,12 @@ def head_of(folder: Path, given: bool | str | os.PathLike[str]) -> LetterWeights
     return head
 
 
+def size_of(folder: Path) -> str | None:
+    """Which of OpenAI's own models this is, if it is one that has a bundled head."""
+    head = head_of(folder, True)
+    return head and _SIZES[len(head.arrays["signature"]) // 3]
+
+
 class LetterModel:
     """Its parts are made on first use, so that it costs nothing in a language that it lacks."""
 
@@ -57,8 +63,8 @@ class LetterModel:
         return Speller(self.tokenizer, self.team)
 
     @cached_property
-    def scorer(self) -> LetterScorer:
-        return LetterScorer(self.team)
+    def aligner(self) -> LetterAligner:
+        return LetterAligner(self.team)
 
 
 class Letters:

@@ -59,7 +59,7 @@ def overlaps(sentences: Sequence[Sentence], parse: Callable[[str], list[Meaning]
     lost: dict[str, str] = {}
     won = {each.intent for each in own[_SAMPLES:]}
     for sentence in own[:_SAMPLES]:
-        for text in dict.fromkeys(_example(sentence.expression, chance) for _ in range(count)):
+        for text in dict.fromkeys(example(sentence.expression, chance) for _ in range(count)):
             if not (found := parse(text)):
                 continue
             best, *tied = found
@@ -77,7 +77,7 @@ def _shown(intent: Intent) -> str:
     return f"{intent.name} {intent.slots}" if intent.slots else intent.name
 
 
-def _example(expression: Expression, chance: random.Random) -> str:
+def example(expression: Expression, chance: random.Random) -> str:
     parts, waiting = list[str](), [expression]
     for _ in range(20 * _MOST_WORDS):
         if not waiting:

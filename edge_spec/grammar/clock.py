@@ -74,7 +74,7 @@ class Minute(Range):
 
     @cached_property
     def _forms(self) -> dict[str, Entry]:
-        speech, forms = self._speech, {}
+        speech, forms = self._speech, dict[str, Entry]()
         zeros = [*speech.number(0), *["oh", "o"] * (speech.family == "en")]
         for minute in self._numbers:
             keys = [f"{mark}{minute:02}" for mark in ("", ".", f"h{NUMBER}")]

@@ -13,8 +13,9 @@ from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.context import Conditions
 from edge_spec.grammar.expressions import Term
 from edge_spec.grammar.lexicon import Lexicon
-from edge_spec.grammar.parsing import Meaning, plain_meaning
+from edge_spec.grammar.parsing import Meaning
 from edge_spec.grammar.readers import Cursor, Entry, Move, Reader
+from edge_spec.results import Intent
 from edge_spec.text.spoken import speech
 from edge_spec.text.symbols import GAP, NUMBER
 from edge_spec.text.words import UNSPACED_CHARACTER
@@ -68,7 +69,7 @@ class Domain:
 
     def parse(self, text: str, spoken: bool, budget: Budget) -> list[Meaning]:
         """All of its texts mean the same: that the speech is inside the domain."""
-        return [plain_meaning(text)]
+        return [Meaning(Intent("", {}), text, (), 0, ())]
 
     def words(self, text: str) -> list[Word]:
         spans, words, first = [match.span() for match in _WORD.finditer(text)], [], 0

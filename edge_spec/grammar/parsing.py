@@ -52,11 +52,6 @@ class Meaning(NamedTuple):
 Ways = dict[int, list[tuple[Piece, ...]]]  # by the symbol after their last
 
 
-def plain_meaning(text: str) -> Meaning:
-    """Of a text that has no intent and no slots."""
-    return Meaning(Intent("", {}), text, (), 0, ())
-
-
 def meanings(
     heard: Scanned,
     sentences: Iterable[Sentence],

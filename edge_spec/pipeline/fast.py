@@ -19,6 +19,7 @@ from edge_spec.search.tree import Tree
 from edge_spec.text.spoken import speech
 from edge_spec.understanding.anchoring import Ear
 from edge_spec.understanding.correcting import guarded
+from edge_spec.understanding.weights import weights_of
 from edge_spec.whisper.tokenizer import Tokenizer
 
 ENTROPY_THRESHOLD = 0.7
@@ -95,5 +96,8 @@ class FastMode:
         return Decoding(kept, ended_by(best, path) if kept is best else "decoder")
 
 
-def guard_with(tokenizer: Tokenizer) -> Guard:
-    return lambda tree, best, language: guarded(tree, best, Ear(tokenizer.decode, speech(language)))
+def guard_with(tokenizer: Tokenizer, size: str | None) -> Guard:
+    def guard(tree: Tree, best: Hypothesis, language: str) -> Hypothesis:
+        return guarded(tree, best, Ear(tokenizer.decode, speech(language)), weights_of(size))
+
+    return guard

@@ -10,6 +10,7 @@ from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.understanding.anchoring import Ear
 from edge_spec.understanding.correcting import corrected
 from edge_spec.understanding.interpreter import Interpreter
+from edge_spec.understanding.weights import weights_of
 from edge_spec.whisper.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -22,8 +23,10 @@ _LONGEST_COMMAND = 80  # tokens
 
 
 class GuidedMode:
-    def __init__(self, token_map: "MapDrafter", tokenizer: Tokenizer, strength: float) -> None:
-        self._tokenizer, self._strength = tokenizer, strength
+    def __init__(
+        self, token_map: "MapDrafter", tokenizer: Tokenizer, size: str | None, strength: float
+    ) -> None:
+        self._tokenizer, self._weights, self._strength = tokenizer, weights_of(size), strength
         self._interpreter = Interpreter(tokenizer)
         self._read(token_map)
 
@@ -50,7 +53,7 @@ class GuidedMode:
 
         found = self._interpreter.nearest(task.tree, self._domain, free, task.token_map)
         ear = Ear(self._tokenizer.decode, self._domain.speech)
-        better = found and corrected(free, found, ear, is_known, self._strength)
+        better = found and corrected(free, found, ear, self._weights, is_known, self._strength)
         return better if better and self._paired_share(better) > _NEAR_DOMAIN else free
 
     def _is_near(self, free: Hypothesis) -> bool:

@@ -12,15 +12,20 @@ from edge_spec.options import CAUTION, OTHER_INTENTS, Caution, DecodeOptions
 from edge_spec.pipeline.guided import GuidedMode
 from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.task import Decoding, Mode, Task, ended_by
+from edge_spec.results import ACCEPT
 from edge_spec.search.hypothesis import SearchOptions
 from edge_spec.understanding import verdict
 from edge_spec.understanding.interpreter import Interpreter
+from edge_spec.understanding.judge import Recording
+from edge_spec.understanding.verdict import Judgement
 from edge_spec.whisper.tokenizer import Tokenizer
+
+HOPELESS = 0.005  # a probability that a second opinion hardly ever turns into an accept
 
 
 class Judging:
-    def __init__(self, tokenizer: Tokenizer, caution: Caution) -> None:
-        self._interpreter = Interpreter(tokenizer)
+    def __init__(self, tokenizer: Tokenizer, size: str | None, caution: Caution) -> None:
+        self._interpreter = Interpreter(tokenizer, size)
         given = caution if isinstance(caution, Mapping) else {OTHER_INTENTS: caution}
         self._cautions = {OTHER_INTENTS: CAUTION, **given}
         self._margin = verdict.margin(max(self._cautions.values()))
@@ -48,14 +53,31 @@ class Judging:
         task = replace(task, options=plain(), drafter=drafter, settings=DecodeOptions())
         return replace(decoding, judgement=self._search(task, network).judgement)
 
+    def is_doubtful(self, judgement: Judgement) -> bool:
+        """Whether a second model could change the verdict."""
+        if judgement.verdict == ACCEPT or not judgement.alternatives:
+            return False
+        first = judgement.alternatives[0]
+        return first.probability > HOPELESS and self._caution(first.intent.name) < 1
+
+    def rescore(
+        self, task: Task, request: Request, earlier: Judgement, tokenizer: Tokenizer
+    ) -> Judgement:
+        """As the second model. `tokenizer` is the first one's."""
+        given = _recording(task), network_of(request.grammar), earlier, tokenizer.decode
+        return self._interpreter.rescore(*given, self._caution)
+
     def _search(self, task: Task, network: Network) -> Decoding:
-        letters = None if network.has_patterns else task.letters  # it cannot spell their codes
-        settings = task.drafter, self._caution, self._margin, letters
-        free, judgement = self._interpreter.interpret(task.tree, network, *settings)
+        settings = task.drafter, self._caution, self._margin
+        free, judgement = self._interpreter.interpret(_recording(task), network, *settings)
         return Decoding(free, ended_by(free, task.ctc_path), judgement=judgement)
 
     def _caution(self, intent: str) -> float:
         return self._cautions.get(intent, self._cautions[OTHER_INTENTS])
+
+
+def _recording(task: Task) -> Recording:
+    return Recording(task.tree, task.audio.onset if task.audio else 0.0, task.letters)
 
 
 def check_cautions(caution: Caution, grammar: Grammar) -> None:

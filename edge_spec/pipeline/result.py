@@ -21,7 +21,7 @@ def spoken(
     stats.ended_by = decoding.ended_by if best.finished else "token_limit"
     command = judgement.alternatives[0] if judgement and judgement.verdict == ACCEPT else None
     text = command.text if command else free_text
-    return Transcript(
+    transcript = Transcript(
         text,
         [token for segment in segments for token in segment.tokens],
         language,
@@ -33,5 +33,14 @@ def spoken(
         decoding.guided,
         command.intent if command else None,
         free_text=free_text,
-        **judgement._asdict() if judgement else {},
+    )
+    if not judgement:
+        return transcript
+    verdict, reason, alternatives, can_go_on, *_ = judgement
+    return replace(
+        transcript,
+        verdict=verdict,
+        verdict_reason=reason,
+        alternatives=alternatives,
+        can_go_on=can_go_on,
     )

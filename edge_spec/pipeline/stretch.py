@@ -13,7 +13,7 @@ from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.drafting.ctc import CtcHead
 from edge_spec.drafting.draft import Drafter
-from edge_spec.drafting.letters import LetterModel, Letters, head_of
+from edge_spec.drafting.letters import LetterModel, Letters, head_of, size_of
 from edge_spec.drafting.pieces import Pieces
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.engines.native import NativeEngine
@@ -31,16 +31,18 @@ from edge_spec.pipeline.task import Decoding, Mode, Task
 from edge_spec.results import ACCEPT, Segment, Stats, Transcript
 from edge_spec.search.hypothesis import SearchOptions
 from edge_spec.search.window import PORTABLE_ROW_COST, WindowPolicy
-from edge_spec.whisper.tokenizer import load_tokenizer
+from edge_spec.whisper.tokenizer import Tokenizer, load_tokenizer
 
 if TYPE_CHECKING:
     from edge_spec.pipeline.judging import Judging
+    from edge_spec.understanding.verdict import Judgement
 
 
 class Recognition(NamedTuple):
     transcript: Transcript
     encoded: Encoded | None = None  # None if there was no speech to encode
     breaks_off: bool = False  # the audio after the last segment should be heard again
+    judgement: "Judgement | None" = None
 
 
 class _Heard(NamedTuple):
@@ -54,7 +56,8 @@ class _Heard(NamedTuple):
 class Pipeline:
     """One caller at a time. Parts that only some settings need are imported by those alone."""
 
-    def __init__(self, options: Options, **settings: Any) -> None:
+    def __init__(self, options: Options, team: Team | None = None, /, **settings: Any) -> None:
+        """`team` is the threads of another pipeline, to share."""
         self.options = options
         self.threads = min(options.threads or cpu.default_threads(), cpu.usable_cpus())
         library = None if options.engine == "reference" else proven_library(options.kernels)
@@ -72,7 +75,7 @@ class Pipeline:
         self._not_first: list[int] = []
         self.engine: Engine
         if library:
-            team = Team(library, self.threads)
+            team = team or Team(library, self.threads)
             self.engine = native = NativeEngine(
                 self.folder, tokenizer, team, options.engine, options.merge
             )
@@ -86,6 +89,7 @@ class Pipeline:
 
             self.engine = ReferenceEngine(self.folder, tokenizer, self.threads)
         self._mode = self._choose_mode()
+        self._second = Pipeline(options.for_second_model(), team) if options.second_model else None
         if options.grammar is not None:
             grammar = self._judging.prepare(options.grammar, options.language)
             self.request = self.request.changed(tokenizer, grammar=grammar)
@@ -117,7 +121,27 @@ class Pipeline:
         transcript = replace(transcript, language_probability=heard.language_probability)
         # A last timestamp that opens a sentence is Whisper's way to ask for the rest again.
         breaks_off = len(best.tokens) > 2 and min(best.tokens[-2:]) >= self.tokenizer.first_time
-        return Recognition(transcript, heard.encoded, breaks_off)
+        return Recognition(transcript, heard.encoded, breaks_off, heard.decoding.judgement)
+
+    def rescore(
+        self,
+        audio: Analysis,
+        request: Request,
+        earlier: "Judgement",
+        tokenizer: Tokenizer,
+        stats: Stats,
+    ) -> "Judgement":
+        """As the second model, for a command that the first doubts. `tokenizer` is the first's."""
+        if request.language not in self.tokenizer.languages:
+            return earlier
+        plain = Request(request.language, request.task, grammar=request.grammar)
+        encoded, session = self._encode(audio.trimmed, self.options.fold, plain, stats)
+        clock, task = time.perf_counter(), self._task(audio, encoded, session, plain, None)
+        judgement = self._judging.rescore(task, plain, earlier, tokenizer)
+        stats.decode_ms += _ms_since(clock)
+        stats.passes += session.passes
+        stats.second_opinions += 1
+        return judgement
 
     def learn(self, result: Transcript) -> None:
         """With a grammar, what is not accepted is the talk in the room, which must not be kept."""
@@ -174,7 +198,12 @@ class Pipeline:
                 "The reference engine cannot search a grammar. Leave the grammar out, "
                 "or choose the native or ctranslate2 engine."
             )
-        return Judging(self.tokenizer, self.options.caution)
+        return Judging(self.tokenizer, self._size, self.options.caution)
+
+    @cached_property
+    def _size(self) -> str | None:
+        """Whose weights the verdict takes. They were fitted with the bundled heads."""
+        return size_of(self.folder) if isinstance(self.options.letters, bool) else None
 
     def _known_language(self, request: Request, token_map: Any) -> str | None:
         if (language := request.spoken_language(self.tokenizer)) or request.settings.languages:
@@ -217,6 +246,10 @@ class Pipeline:
             heard = _Heard(last, segments, request.language, probability, encoded)
         stats.decode_ms += _ms_since(clock)
         stats.passes += session.passes
+        judgement = heard and heard.decoding.judgement
+        if heard and judgement and self._second and self._judging.is_doubtful(judgement):
+            judgement = self._second.rescore(audio, request, judgement, self.tokenizer, stats)
+            heard = heard._replace(decoding=replace(heard.decoding, judgement=judgement))
         return heard
 
     def _decode(self, task: Task, request: Request, seconds: float) -> Decoding:
@@ -268,7 +301,7 @@ class Pipeline:
             drafter = SequenceDrafter(request.draft, drafter)
         drafter = searching.adapted(drafter, self.tokenizer, request.settings)
         settings = written or "en", request.settings
-        return Task(session, options, drafter, token_map, path, *settings, letters)
+        return Task(session, options, drafter, token_map, path, *settings, letters, audio)
 
     def _open_maps(self, folder: Path) -> Any:
         options = self.options
@@ -291,13 +324,15 @@ class Pipeline:
         if options.mode == "guided":
             from edge_spec.pipeline.guided import GuidedMode
 
-            return GuidedMode(self.maps.current(), self.tokenizer, options.strength)
+            return GuidedMode(self.maps.current(), self.tokenizer, self._size, options.strength)
         if options.mode == "fast":
             from edge_spec.pipeline.fast import FastMode, guard_with
 
             thresholds = options.entropy_threshold, options.likelihood_threshold
             return FastMode(
-                guard_with(self.tokenizer), *thresholds, adaptive=options.learn is not None
+                guard_with(self.tokenizer, self._size),
+                *thresholds,
+                adaptive=options.learn is not None,
             )
         return searching.exact if self.kernels else searching.reference
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
+from edge_spec.audio.analysis import Analysis
 from edge_spec.drafting.ctc import CtcPath
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.letters import Letters
@@ -28,6 +29,7 @@ class Task:
     language: str = "en"  # of the text
     settings: DecodeOptions = DecodeOptions()
     letters: Letters | None = None
+    audio: Analysis | None = None
 
     @cached_property
     def tree(self) -> Tree:

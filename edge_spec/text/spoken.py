@@ -79,6 +79,10 @@ class Speech:
         choices = product(*map(self._phrase_keys, self.phrases(text)))
         return list(map("".join, islice(choices, _MOST_KEYS)))
 
+    def is_same(self, text: str, other: str) -> bool:
+        """Whether they are forms of the same words, as "twelve oz" and "12 ounce" are."""
+        return self._key(text) in self.keys(other) or self._key(other) in self.keys(text)
+
     def synonyms(self, key: str) -> list[str]:
         return self._synonyms.get(key, [])
 

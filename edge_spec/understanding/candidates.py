@@ -16,9 +16,8 @@ _EASY = 4.0  # nats; a search that finds nothing this cheap waits for the free t
 
 class Candidates(NamedTuple):
     free: Hypothesis
-    found: list[Hypothesis]  # cheapest first
+    found: list[Hypothesis]
     is_complete: bool  # False if the search ran out of its budget, and may have missed the best
-    unheard: float = 0.0  # see Evidence
 
 
 def beside_free(

@@ -1,27 +1,27 @@
 """Whether another text may replace the free one, as guided and fast mode propose.
 
-Each change takes the same verdict as a command. Nobody can be asked, so it is made or it is not.
+Each change gets a probability as a command. Nobody can be asked, so it is made or it is not.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
 from edge_spec.drafting.draft import Draft
 from edge_spec.drafting.sequence import SequenceDrafter
-from edge_spec.grammar.parsing import Meaning, plain_meaning
 from edge_spec.options import CAUTION
-from edge_spec.results import ACCEPT
+from edge_spec.results import Intent
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.speculative import greedy
 from edge_spec.search.tree import Tree
 from edge_spec.understanding.anchoring import Ear
-from edge_spec.understanding.evidence import Evidence, Words, changes, examine
-from edge_spec.understanding.verdict import Reading, judge
+from edge_spec.understanding.changes import Worded, Words, changes
+from edge_spec.understanding.evidence import examine
+from edge_spec.understanding.nbest import NBest, Reading
+from edge_spec.understanding.weights import Weights, log_odds, probabilities
 
 # Short commands have close neighbours, so the caution falls as a text's sounds grow. It is one half
 # at _EVEN_LENGTH. These were set on the coffee training orders, with and without dishes.
-_EVEN_LENGTH, _STEEPNESS = 20, 5
+_EVEN_LENGTH, _STEEPNESS, _LEAST = 20, 5, 0.1
 _LONG_WORD = 6  # sounds; shorter words often sound alike here, as "bad" and "bed" do
 
 
@@ -29,6 +29,7 @@ def corrected(
     free: Hypothesis,
     found: Hypothesis,
     ear: Ear,
+    weights: Weights,
     is_expected: Callable[[list[int]], bool] = lambda tokens: False,
     strength: float = 1.0,
 ) -> Hypothesis:
@@ -37,21 +38,24 @@ def corrected(
     A word that `is_expected` in the domain may well be right, so it is given up less readily.
     """
     kept, ends = free, (len(free.log_probs), len(found.log_probs))
-    for old, new in reversed(list(changes(free, found, ear))):
+    for old, new in reversed(list(changes(Worded.of(free, ear), Worded.of(found, ear)))):
         # A wrong word also makes those after it unlikely, so a change is scored up to the next one.
         gap = sum(free.log_probs[old.span.start : ends[0]])
         gap -= sum(found.log_probs[new.span.start : ends[1]])
         ends, alone = (old.span.start, new.span.start), _spliced(free, old, found, new)
         if not (old.tokens and new.tokens):  # a word that is added or dropped may be "not"
             continue
-        meaning = plain_meaning(ear.decode(alone.tokens))
-        evidence = examine(alone, meaning, free, ear)._replace(gap=gap / strength, cost=0.0)
-        if not evidence.different and len(ear.sounds(new.tokens)) >= _LONG_WORD:
+        alone.log_probs[old.span.start] += free.score - gap / strength - alone.score
+        reading = Reading(ear.decode(alone.tokens), Intent("", {}), [alone])
+        (evidence,) = examine(NBest(free, [reading], ear.speech.language), ear.decode)
+        if gap > 0 and (evidence.other_figures or evidence.other_prefix):  # often the opposite
+            continue
+        if evidence.same_sounds and len(ear.sounds(new.tokens)) >= _LONG_WORD:
             caution = 0.0  # only the spelling differs
         else:
-            by_length = 1 / (1 + math.pow(evidence.length / _EVEN_LENGTH, _STEEPNESS))
+            by_length = 1 / (1 + (evidence.length / _EVEN_LENGTH) ** _STEEPNESS)
             caution = max(by_length, CAUTION * is_expected(old.tokens))
-        if _holds(meaning, evidence, caution):
+        if probabilities([log_odds(evidence, weights)])[0] > max(caution, _LEAST):
             kept = _spliced(kept, old, found, new)
     return kept
 
@@ -62,16 +66,7 @@ def _spliced(text: Hypothesis, old: Words, source: Hypothesis, new: Words) -> Hy
     return replace(text, tokens=tokens, log_probs=log_probs)
 
 
-def _holds(meaning: Meaning, evidence: Evidence, caution: float) -> bool:
-    if evidence.gap <= 0:  # the model itself prefers the new words, and only missed them
-        evidence = evidence._replace(other_figures=False)
-    elif evidence.other_prefix:  # which often means the opposite
-        return False
-    reading = Reading(meaning.text, meaning.intent, None, evidence.cost, evidence.gap)
-    return judge([reading], evidence, caution).verdict == ACCEPT
-
-
-def guarded(tree: Tree, best: Hypothesis, ear: Ear) -> Hypothesis:
+def guarded(tree: Tree, best: Hypothesis, ear: Ear, weights: Weights) -> Hypothesis:
     """For a search that took plausible drafts. They may choose case and punctuation freely."""
     key = ear.key
     nodes = tree.attach(tree.root, Draft.chain(best.tokens))
@@ -80,7 +75,7 @@ def guarded(tree: Tree, best: Hypothesis, ear: Ear) -> Hypothesis:
     if all(a == b or key([a]) == key([b]) for a, b in zip(own, taken, strict=True)):
         return best
     ((free,),) = tree.run(greedy(tree, SequenceDrafter(taken, None)))
-    kept = corrected(free, best, ear)
+    kept = corrected(free, best, ear, weights)
     if key(kept.tokens) == key(best.tokens):
         return best
     return replace(best, tokens=kept.tokens, log_probs=kept.log_probs, finished=kept.finished)

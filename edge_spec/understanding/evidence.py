@@ -1,150 +1,194 @@
 """What speaks for a candidate and against it, as named numbers. No word of any language is here.
 
-A new piece of evidence is a field of `Evidence`, a line in `examine`, and a term in `log_odds`.
+A new feature is a field of `Evidence` and a line below. `python -m bench fit-verdict` weighs it.
 """
 
 import math
-from collections.abc import Iterator
-from difflib import SequenceMatcher
-from itertools import pairwise
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from os.path import commonprefix
 from typing import NamedTuple
 
-from edge_spec.grammar.codes import Code
-from edge_spec.grammar.parsing import Meaning
-from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.text.sounds import difference
-from edge_spec.text.words import UNSPACED_CHARACTER
-from edge_spec.understanding.anchoring import Ear
+import numpy as np
+from rapidfuzz.distance import Levenshtein
 
-# The weights are in nats. They were set on synthetic commands and near misses in four languages,
-# and on the coffee training orders. A text is as likely a command as not at a doubt that grows with
-# the logarithm of its sounds, since other speech seldom comes close to a long sentence.
-_EVEN_ODDS, _PER_LOG_SOUND = 3.4, 2.0
-_SHORTEST = 3  # sounds; a shorter word is no easier to come close to
-_PER_DIFFERENT_SOUND, _PER_UNCOVERED_SOUND = 0.3, 0.7
-_MUMBLE = 3.0  # where even the free text is unlikely, a small gap to it proves little
-# Where the model mishears it is seldom sure, and another prefix often means the opposite.
-_SURE_WORD, _OTHER_PREFIX = 3.0, 4.0
-_DROPPED_WORD = 3.5  # however unsure the word: something was said, and it may be "not"
-_STEM_LETTERS = 4
-_SYLLABLE = 2  # sounds; fewer words with this many fewer are no other way to divide the same ones
+from edge_spec.search.hypothesis import Hypothesis
+from edge_spec.text.spoken import speech
+from edge_spec.understanding.anchoring import Ear
+from edge_spec.understanding.changes import Worded, Words, changes
+from edge_spec.understanding.hearing import Alignment, Hearing
+from edge_spec.understanding.nbest import NBest, Reading
+
+CLEAR_LEAD = 4.2  # nats; the search follows rivals at least this far
+_QUESTION_MARKS = tuple("?？؟")
+_LONG_NUMBER = re.compile(r"\d\d")
+_LONG, _FAR_AHEAD, _HOPELESS = 40, 8, 20  # sounds, nats and nats, beyond which more says nothing
+_COMMON = 5  # the logarithm of a common token's id. Ids are in the order of their frequency
 
 
 class Evidence(NamedTuple):
-    """How a candidate compares with the free text. The whole numbers count sounds."""
+    """A doubt is a negative log-probability. Most are taken as ln(1 + doubt), since the first nat
+    says more than the tenth. A *change* is a place where the free text has other words."""
 
-    gap: float = 0.0  # by which the model prefers the free text
-    cost: float = 0.0  # see beam.py; without penalties
-    length: int = 0  # outside wildcards
-    different: int = 0
-    uncovered: int = 0  # that the free text has more
-    sureness: float = 0.0  # the highest probability of any free words that it replaces
-    other_prefix: bool = False  # a word only gets another start, as "lock" does in "unlock"
-    dropped: float = 0.0  # 1 if nothing stands for a free word, and a half if shorter words do
-    unheard: float = 0.0  # by which the letter head prefers a sentence that goes on
-    other_figures: bool = False  # the free text has another number or code
-    fixed_share: float = 1.0  # of its letters, outside wildcards
-    wildcard_sureness: float = 1.0  # the probability of all the words in them
-
-    @property
-    def log_odds(self) -> float:
-        """That the candidate was said, against the free text."""
-        doubt = max(self.gap, self.cost - _MUMBLE, 0.0)
-        doubt += _PER_DIFFERENT_SOUND * self.different + _PER_UNCOVERED_SOUND * self.uncovered
-        doubt += _SURE_WORD * self.sureness**2 + _OTHER_PREFIX * self.other_prefix
-        doubt += _DROPPED_WORD * self.dropped + self.unheard
-        return _EVEN_ODDS + _PER_LOG_SOUND * math.log(max(self.length, _SHORTEST)) - doubt
-
-    @property
-    def is_left_over(self) -> bool:
-        """Whether more speech counts against it more than other words do."""
-        return _PER_UNCOVERED_SOUND * self.uncovered + self.unheard > max(self.gap, 0)
-
-
-class Words(NamedTuple):
-    """Consecutive words of one text."""
-
-    span: slice  # of its tokens
-    tokens: list[int]
-    probability: float
-    number: int
-
-
-def examine(found: Hypothesis, meaning: Meaning, free: Hypothesis, ear: Ear) -> Evidence:
-    key, said = ear.key(found.tokens), ear.sounds(found.tokens)
-    wild = [ear.speech.alphabet.key(piece.written) for piece in meaning.wildcards]
-    share = 1 - len("".join(wild)) / max(len(key), 1)
-    different, uncovered = difference(said, ear.sounds(free.tokens))
-    changed = list(changes(free, found, ear)) if different else []
-    replaced = [(old, new) for old, new in changed if _is_replaced(old, new, ear)]
-    return Evidence(
-        gap=free.score - found.score,
-        cost=found.cost - found.penalty,
-        length=round(share * len(said)),
-        different=different,
-        uncovered=max(uncovered, 0),
-        sureness=max((old.probability for old, _ in replaced), default=0.0),
-        other_prefix=any(_is_other_prefix(*change, ear) for change in replaced),
-        dropped=max((_dropped(*change, free, ear) for change in changed), default=0.0),
-        other_figures=key != ear.key(free.tokens) and _other_figures(found, meaning, free, ear),
-        fixed_share=share,
-        wildcard_sureness=math.prod(_wildcard_words(found, wild, ear)),
-    )
+    bias: float = 1.0
+    # From the decoder
+    doubt: float = 0.0  # of all the candidate's spellings together
+    free_doubt: float = 0.0  # of the free text: where that is high, a change proves less
+    gap: float = 0.0  # by which the decoder prefers the free text
+    worst_token: float = 0.0  # in nats
+    end_doubt: float = 0.0  # that the speech ends with it
+    lead: float = 0.0  # over the next meaning, in nats
+    # From its words beside the free text's
+    length: float = 0.0  # its sounds outside wildcards: other speech seldom comes near a long one
+    same_sounds: float = 0.0
+    gap_in_changes: float = 0.0  # a gap elsewhere is worse: the new words do not fit the rest
+    far_change: float = 0.0  # a change's gap, times the share of its sounds that differ
+    sureness: float = 0.0  # of the free words that it replaces
+    rarity: float = 0.0  # of the words that it puts in, which the decoder doubts however clear
+    merged_words: float = 0.0  # free words are dropped, or fewer sounds stand for several
+    other_prefix: float = 0.0  # a word only gets another start
+    lost_first_ending: float = 0.0  # in English, "turned" becomes "turn": a statement, an order
+    other_letter: float = 0.0  # a spelled letter is replaced, which rough sounds may not show
+    other_figures: float = 0.0  # the free text has another number or code
+    # From the kind of sentence
+    long_number: float = 0.0
+    code: float = 0.0
+    wildcard_share: float = 0.0  # of its letters
+    wildcard_doubt: float = 0.0
+    open_start: float = 0.0  # it begins with a wildcard
+    open_question: float = 0.0  # and the free text is a question
+    lost_start: float = 0.0  # if it needs earlier sounds: how far inside speech the audio begins
+    # From the letter head
+    head_lead: float = 0.0  # over the next meaning, in nats
+    head_change: float = 0.0  # for each frame in which it and the free text are aligned apart
+    head_left_over: float = 0.0  # letters that the head hears where it has none
+    head_worst: float = 0.0  # its most doubtful stretch, if it is the free text
+    head_number: float = 0.0  # its most doubtful stretch, if it has a long number
 
 
-def _is_replaced(old: Words, new: Words, ear: Ear) -> bool:
+# Only these can raise a probability. The fit holds every other weight at zero or below.
+SUPPORTING = frozenset(
+    "bias free_doubt lead length same_sounds gap_in_changes rarity lost_start head_lead".split()
+)
+
+
+def examine(
+    n_best: NBest, decode: Callable[[Sequence[int]], str], hearing: Hearing | None = None
+) -> list[Evidence]:
+    """For each reading."""
+    if not n_best.readings:
+        return []
+    examiner = _Examiner(n_best, Ear(decode, speech(n_best.language)), hearing)
+    return [examiner.of(reading) for reading in n_best.readings]
+
+
+class _Examiner:
+    def __init__(self, n_best: NBest, ear: Ear, hearing: Hearing | None) -> None:
+        self._n_best, self._ear, self._hearing = n_best, ear, hearing
+        self._free, self._text = Worded.of(n_best.free, ear), ear.decode(n_best.free.tokens).strip()
+        self._key, self._sounds = ear.key(n_best.free.tokens), ear.sounds(n_best.free.tokens)
+        self._free_doubt = _damped(sum(_spoken_doubts(n_best.free, ear)))
+
+    def of(self, reading: Reading) -> Evidence:
+        best, ear = reading.spellings[0], self._ear
+        key, said = ear.key(best.tokens), ear.sounds(best.tokens)
+        text, is_free = reading.heard_part or reading.text, key == self._key
+        wild = list(map(ear.speech.alphabet.key, reading.wildcards))
+        share = min(len("".join(wild)) / max(len(key), 1), 1)
+        doubt = -min(np.logaddexp.reduce([each.score for each in reading.spellings]), 0)
+        rivals = [r for r in self._n_best.readings if r.spellings is not reading.spellings]
+        lead = min((each.spellings[0].cost for each in rivals), default=math.inf) - best.cost
+        is_open = bool(wild) and text.startswith(reading.wildcards[0])
+        return Evidence(
+            doubt=_damped(doubt),
+            free_doubt=self._free_doubt,
+            gap=_damped(doubt + self._n_best.free.score),
+            worst_token=min(max(_spoken_doubts(best, ear), default=0), _HOPELESS),
+            end_doubt=_damped(-best.log_probs[-1]),
+            lead=min(max(lead, 0), CLEAR_LEAD),
+            length=min((1 - share) * len(said), _LONG),
+            same_sounds=said == self._sounds,
+            other_figures=not is_free and self._has_other_figures(reading),
+            long_number=bool(_LONG_NUMBER.search(text)),
+            code=reading.has_code,
+            wildcard_share=share,
+            wildcard_doubt=_damped(self._wildcard_doubt(best, wild)) if wild else 0.0,
+            open_start=is_open,
+            open_question=is_open and self._text.endswith(_QUESTION_MARKS),
+            lost_start=bool(reading.heard_part) * self._n_best.onset,
+            **{} if is_free else self._of_changes(best),
+            **self._of_head(self._hearing, text, rivals, is_free) if self._hearing else {},
+        )
+
+    def _of_changes(self, best: Hypothesis) -> dict[str, float]:
+        ear, found, gap, rarity = self._ear, dict[str, float](), 0.0, 0.0
+        for old, new in changes(self._free, Worded.of(best, ear)):
+            if not ear.speech.is_same(ear.decode(old.tokens), ear.decode(new.tokens)):
+                gap += old.log_prob - new.log_prob
+                rarity += sum(math.log1p(t) - _COMMON for t in new.tokens if ear.key([t]))
+                for name, value in _of_change(old, new, ear).items():
+                    found[name] = max(found.get(name, 0), value)
+        return found | {"gap_in_changes": _damped(gap), "rarity": _damped(rarity)}
+
+    def _of_head(
+        self, hearing: Hearing, text: str, rivals: list[Reading], is_free: bool
+    ) -> dict[str, float]:
+        align = partial(hearing.align, language=self._n_best.language)
+        own, others = align(text), (align(each.heard_part or each.text) for each in rivals)
+        lead = min((each.doubts.sum() for each in others), default=math.inf) - own.doubts.sum()
+        worst = _damped(_worst_stretch(own))
+        found = {
+            "head_lead": min(max(float(lead), -_FAR_AHEAD), _FAR_AHEAD),
+            "head_left_over": _damped(own.doubts[own.is_blank].sum()),
+            "head_number": worst * bool(_LONG_NUMBER.search(text)),
+        }
+        if is_free:
+            return found | {"head_worst": worst}
+        apart = own.doubts[own.doubts != align(self._text).doubts]
+        return found | {"head_change": min(float(apart.sum()) / (len(apart) + 1), 4)}
+
+    def _has_other_figures(self, reading: Reading) -> bool:
+        own = self._ear.decode(reading.spellings[0].tokens).strip()
+        ours, theirs = map(self._ear.speech.figures, (own, self._text))
+        are_numbers = all(any(map(str.isdigit, each)) for each in (ours, theirs))
+        return ours != theirs and (reading.has_code or are_numbers)
+
+    def _wildcard_doubt(self, best: Hypothesis, wildcards: list[str]) -> float:
+        worded = Worded.of(best, self._ear)
+        inside = (n for n, key in enumerate(worded.keys) if any(key in w for w in wildcards))
+        spans = (worded.words(n, n + 1).span for n in inside)
+        return sum(sum(_spoken_doubts(best, self._ear, span)) for span in spans)
+
+
+def _of_change(old: Words, new: Words, ear: Ear) -> dict[str, float]:
+    was, now = "".join(old.keys), "".join(new.keys)
     heard, said = ear.sounds(old.tokens), ear.sounds(new.tokens)
-    return bool(heard and said and heard != said)
+    different = Levenshtein.distance(heard, said) / (max(len(heard), len(said)) + 1)
+    found = {"far_change": _damped(old.log_prob - new.log_prob) * different}
+    if was:
+        found["sureness"] = -math.log(1.01 - math.exp(min(old.log_prob, 0)))
+        found["merged_words"] = len(new.keys) < len(old.keys) and len(heard) > len(said) + bool(now)
+    if was and now:
+        start, end = (len(commonprefix([was[::way], now[::way]])) for way in (1, -1))
+        found["other_prefix"] = start < 2 and 2 * end >= max(len(was), len(now))
+        found["other_letter"] = len(was) == len(now) == 1
+        is_verb = ear.speech.language == "en" and not old.span.start  # fitted on English alone
+        found["lost_first_ending"] = is_verb and was.startswith(now)
+    return found
 
 
-def _is_other_prefix(old: Words, new: Words, ear: Ear) -> bool:
-    was, now = ear.key(old.tokens), ear.key(new.tokens)
-    return was[:1] != now[:1] and was[-_STEM_LETTERS:] == now[-_STEM_LETTERS:]
+def _damped(nats: float) -> float:
+    return math.log1p(max(nats, 0))
 
 
-def _dropped(old: Words, new: Words, free: Hypothesis, ear: Ear) -> float:
-    heard, said = ear.sounds(old.tokens), ear.sounds(new.tokens)
-    if heard and not said:
-        return ear.key(old.tokens) * 2 not in ear.key(free.tokens)  # people repeat words
-    return 0.5 * (new.number < old.number and len(heard) - len(said) >= _SYLLABLE)
+def _spoken_doubts(text: Hypothesis, ear: Ear, span: slice = slice(None)) -> list[float]:
+    """Of each token but punctuation, which nobody says."""
+    pairs = zip(text.tokens[span], text.log_probs[span], strict=False)
+    return [-min(log_prob, 0) for token, log_prob in pairs if ear.key([token])]
 
 
-def _other_figures(found: Hypothesis, meaning: Meaning, free: Hypothesis, ear: Ear) -> bool:
-    ours, theirs = (ear.speech.figures(ear.decode(each.tokens).strip()) for each in (found, free))
-    has_code = any(isinstance(piece.reader, Code) for piece in meaning.pieces)
-    are_numbers = all(any(map(str.isdigit, each)) for each in (ours, theirs))
-    return ours != theirs and (has_code or are_numbers)
-
-
-def _wildcard_words(found: Hypothesis, wildcards: list[str], ear: Ear) -> Iterator[float]:
-    """The probability of each, without its punctuation."""
-    if wildcards:
-        starts, keys = _words(found, ear)
-        for start, end, key in zip(starts, starts[1:], keys, strict=False):
-            if key and any(key in wildcard for wildcard in wildcards):
-                spoken = (at for at in range(start, end) if ear.key(found.tokens[at : at + 1]))
-                yield math.exp(sum(found.log_probs[at] for at in spoken))
-
-
-def changes(free: Hypothesis, other: Hypothesis, ear: Ear) -> Iterator[tuple[Words, Words]]:
-    """Where one has other words than the other. Either side may be empty."""
-
-    def words(text: Hypothesis, starts: list[int]) -> Words:
-        span = slice(starts[0], starts[-1])
-        return Words(span, text.tokens[span], math.exp(sum(text.log_probs[span])), len(starts) - 1)
-
-    (old, old_keys), (new, new_keys) = _words(free, ear), _words(other, ear)
-    for _, a, b, c, d in SequenceMatcher(None, old_keys, new_keys, False).get_opcodes():
-        if "".join(old_keys[a:b]) != "".join(new_keys[c:d]):
-            yield words(free, old[a : b + 1]), words(other, new[c : d + 1])
-
-
-def _words(hypothesis: Hypothesis, ear: Ear) -> tuple[list[int], list[str]]:
-    """Each word's first token, followed by the end, and each word's key."""
-    tokens, key, starts = hypothesis.tokens, ear.speech.alphabet.key, [0]
-    for index in range(1, len(tokens)):
-        word, piece = ear.decode(tokens[starts[-1] : index]), ear.decode(tokens[index : index + 1])
-        if key(word) and (piece[:1].isspace() or UNSPACED_CHARACTER.match(word[-1])):
-            starts.append(index)
-    starts.append(len(tokens))
-    return starts, [ear.key(tokens[a:b]) for a, b in pairwise(starts)]
+def _worst_stretch(alignment: Alignment) -> float:
+    """The most doubt in consecutive frames, beyond half a nat for each."""
+    running = np.cumsum(alignment.doubts - 0.5)
+    return float((running - np.minimum.accumulate(np.minimum(running, 0))).max(initial=0))

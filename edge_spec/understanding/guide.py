@@ -31,6 +31,7 @@ class Sentences(Protocol):
 class GrammarGuide:
     def __init__(self, sentences: Sentences, spelling: Spelling, start: State) -> None:
         self._sentences, self._spelling, self.start = sentences, spelling, Place(start)
+        self.language = sentences.speech.language
         self._key, self._budget = spelling.alphabet.key, Budget()
         self._meanings: dict[tuple[str, str], list[Meaning]] = {}
 

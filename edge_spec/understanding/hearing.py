@@ -1,15 +1,15 @@
 """The sentences of a grammar that are closest to a letter head's output, or to a text."""
 
 import math
-from collections.abc import Sequence
-from functools import cache
+import re
+from functools import cache, partial
 from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from edge_spec.drafting.letter_graph import Graph, LetterSearch, Spelled
-from edge_spec.drafting.letters import LetterModel, Letters
+from edge_spec.drafting.letters import LetterModel
 from edge_spec.grammar.automaton import State
 from edge_spec.grammar.budget import OverBudget
 from edge_spec.kernels.layout import DEAD, LETTER_CLASSES, UNKNOWN, aligned
@@ -26,6 +26,7 @@ _LETTERS = LETTERS[FIRST_LETTER:]
 _TEMPERATURE, _LENT, _FLOOR = 1.5, 0.05, math.exp(-6)
 _ALIKE = "aeiouy ckq csz fv gj dt bp mn uw".split()
 _EDIT = math.exp(-3)  # the chance of a letter that a text has too many, or too few
+_LONG_NUMBER = re.compile(r"\d{3,}|\b0\d")
 _SHORT = 10  # letters that are added to a length, since any short sound comes near some sentence
 
 
@@ -39,21 +40,31 @@ class Proposals(NamedTuple):
     distance: float  # the least doubt of any sentence or its start, for each letter that was heard
 
 
+class Alignment(NamedTuple):
+    """Of one text, frame by frame."""
+
+    doubts: np.ndarray  # how far it falls behind the best class
+    is_blank: np.ndarray
+    letters: int
+
+
 class Hearing:
     """The chances of letters, frame by frame. A space counts as a blank: nobody hears it, and the
     ways to space one text would crowd the search."""
 
     def __init__(self, chances: np.ndarray, model: LetterModel) -> None:
-        self._team, self._scorer = model.team, model.scorer
+        self.model, self._team, self._aligner = model, model.team, model.aligner
         self._log_probs = np.log(np.einsum("fc,cd->fd", chances, _lending()) + _FLOOR)
-        self._best = float(self._log_probs.max(axis=1).sum())
+        self._highest = self._log_probs.max(axis=1)
+        self._aligned: dict[str, Alignment] = {}
+        self._best = float(self._highest.sum())
         path = self._log_probs.argmax(axis=1)
         self._length = int(np.count_nonzero(path * (np.diff(path, prepend=BLANK) != 0)))
 
     @classmethod
-    def of_audio(cls, letters: Letters) -> "Hearing":
-        chances = np.exp(letters.log_probs / np.float32(_TEMPERATURE))
-        return cls(chances / chances.sum(axis=1, keepdims=True), letters.model)
+    def of_audio(cls, log_probs: np.ndarray, model: LetterModel) -> "Hearing":
+        chances = np.exp(log_probs / np.float32(_TEMPERATURE))
+        return cls(chances / chances.sum(axis=1, keepdims=True), model)
 
     @classmethod
     def of_text(cls, text: str, language: str, model: LetterModel) -> "Hearing":
@@ -74,10 +85,25 @@ class Hearing:
         sentences = [Proposal(each.letters, self._best - each.score) for each in found]
         return Proposals(sentences, (self._best - best) / (self._length + _SHORT))
 
-    def doubts(self, texts: Sequence[str], language: str) -> list[float]:
-        """How far each text falls behind the best path."""
-        spelled = (unspaced(text, language) for text in texts)
-        return [self._best - score for score in self._scorer.scores(self._log_probs, spelled)]
+    def align(self, text: str, language: str) -> Alignment:
+        """A long number may have been said whole, in pairs, or digit by digit."""
+        if text not in self._aligned:
+            forms = {text, *(_LONG_NUMBER.sub(partial(_in_groups, n), text) for n in (1, 2))}
+            ways = (self._alignment(unspaced(form, language)) for form in sorted(forms))
+            self._aligned[text] = min(ways, key=lambda way: way.doubts.sum())
+        return self._aligned[text]
+
+    def _alignment(self, letters: str) -> Alignment:
+        path = self._aligner.path(self._log_probs, letters)
+        if path is None:  # too many letters for the audio are as doubtful as can be
+            doubts = self._highest - math.log(_FLOOR)
+            return Alignment(doubts, np.zeros(len(doubts), bool), len(letters))
+        doubts = self._highest - self._log_probs[np.arange(len(path)), path]
+        return Alignment(doubts, path == BLANK, len(letters))
+
+
+def _in_groups(size: int, number: re.Match[str]) -> str:
+    return re.sub(rf"\B(?=(\d{{{size}}})+$)", " ", number[0])
 
 
 def unspaced(text: str, language: str) -> str:

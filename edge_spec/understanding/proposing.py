@@ -1,14 +1,12 @@
 """Candidates with a letter head: it proposes, the decoder checks, and the beam is the last resort.
 
-`python -m bench letters --parts constants` measures the effect of WEIGHT, and the distances.
+`python -m bench letters --parts constants` measures the distances.
 """
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from edge_spec.drafting.draft import Drafter
-from edge_spec.drafting.letters import Letters
 from edge_spec.grammar.parsing import Meaning
 from edge_spec.results import ACCEPT, REJECT
 from edge_spec.search.hypothesis import Hypothesis
@@ -18,13 +16,11 @@ from edge_spec.understanding.anchoring import Ear
 from edge_spec.understanding.beam import Reach
 from edge_spec.understanding.candidates import Candidates, near_free
 from edge_spec.understanding.guide import GrammarGuide
-from edge_spec.understanding.hearing import Hearing, Proposal, Proposals, unspaced
+from edge_spec.understanding.hearing import Hearing, Proposal, Proposals
 from edge_spec.understanding.shortlist import is_unrivalled, reworded, scored
-from edge_spec.understanding.verdict import Judgement
+from edge_spec.understanding.verdict import FAR, Judgement
 
-# A doubt is the nats by which the head puts a text behind its best path. It makes other errors than
-# the decoder, so a share of each candidate's doubt is added to its cost.
-WEIGHT, _MOST_DOUBT = 0.25, 8.0
+# A doubt is the nats by which the head puts a text behind its best path.
 _RIVAL, _MOST_PROPOSALS = 5.0, 3  # how much more doubt than the best a proposal may have
 # Doubts for each letter. Speech is no command if both the head and the free text are far from all.
 _NEAR, _FAR_BY_HEAD, _FAR_BY_TEXT = 0.8, 0.6, 0.8
@@ -39,10 +35,9 @@ _CODE = re.compile(r"\d{3}|\d[^\W\d]|[^\W\d]-?\d|\b[B-HJ-Z]\b")
 class Proposer:
     """It serves one recording."""
 
-    def __init__(self, tree: Tree, guide: GrammarGuide, ear: Ear, letters: Letters) -> None:
+    def __init__(self, tree: Tree, guide: GrammarGuide, ear: Ear, hearing: Hearing) -> None:
         self._tree, self._guide, self._ear = tree, guide, ear
-        self._model, self._hearing = letters.model, Hearing.of_audio(letters)
-        self._best: list[Proposal] = []  # the head's best sentence, if it is near what was heard
+        self._model, self._hearing = hearing.model, hearing
 
     def search(
         self,
@@ -52,8 +47,8 @@ class Proposer:
         rival_drafter: Drafter,
     ) -> tuple[Hypothesis, Judgement]:
         by_head = self._hearing.proposals(self._guide.start.state)
-        self._best = [p for p in by_head.sentences[:1] if p.doubt <= _NEAR * len(p.letters)]
-        heard = self._meanings(self._best)
+        near = [p for p in by_head.sentences[:1] if p.doubt <= _NEAR * len(p.letters)]
+        heard = self._meanings(near)
         if heard:
             words = [(word, _TRUST) for word in re.split("[ -]+", heard[0].text)]
             drafter = self._model.speller.drafter(words)
@@ -62,7 +57,7 @@ class Proposer:
         def by_beam(reach: Reach, listed: Sequence[Hypothesis] = ()) -> Judgement:
             drafters = rival_drafter, rival_drafter
             beam = near_free(self._tree, self._guide, reach, self._ear, free, *drafters)
-            return judge(self._weighed(beam._replace(found=[*beam.found, *listed])))
+            return judge(beam._replace(found=[*beam.found, *listed]))
 
         own = self._guide.meanings(free.tokens) if free.finished else []
         has_code = len(free.tokens) <= _LONGEST_GUESS and _CODE.search(self._text(free))
@@ -74,9 +69,9 @@ class Proposer:
             heard = self._meanings(by_head.sentences)
         others = [self._written(each, free) for each in _distinct([*read, *heard])[len(own) :]]
         listed = scored(self._tree, free, [free.tokens] * bool(own) + others, margin, self._ear)
-        judgement = judge(self._weighed(Candidates(free, listed, True)))
+        judgement = judge(Candidates(free, listed, True))
         if judgement.verdict == REJECT and not may_be_command:
-            return free, judgement._replace(verdict_reason="far_from_free_text")
+            return free, judgement._replace(reason=FAR)
         # For a few misheard words the whole beam is cheap, and finds more.
         if not (heard and listed) or (not own and len(free.tokens) <= _FEW_TOKENS):
             return free, by_beam(Reach(margin), listed)
@@ -90,7 +85,7 @@ class Proposer:
 
     def _read(self, free: Hypothesis, by_head: Proposals) -> tuple[list[Meaning], bool]:
         """The meanings whose letters are closest to the free text, and whether any may be meant."""
-        text = Hearing.of_text(self._text(free), self._language, self._model)
+        text = Hearing.of_text(self._text(free), self._guide.language, self._model)
         by_text = text.proposals(self._guide.start.state)
         is_short = len(free.tokens) <= _LONGEST_GUESS
         # Where the model is unsure, as in noise, both may have misheard much of a command.
@@ -107,10 +102,6 @@ class Proposer:
         likeliest = tokens[(-logits).argsort()[:_OTHER_STARTS]].tolist()
         return any(self._guide.meanings([token, *after]) for token in likeliest)
 
-    @property
-    def _language(self) -> str:
-        return self._ear.speech.language
-
     def _meanings(self, proposals: list[Proposal]) -> list[Meaning]:
         sentences = proposals[:_MOST_PROPOSALS]
         close = [letters for letters, doubt in sentences if doubt <= sentences[0].doubt + _RIVAL]
@@ -125,23 +116,6 @@ class Proposer:
 
     def _text(self, text: Hypothesis) -> str:
         return self._ear.decode(text.tokens)
-
-    def _weighed(self, candidates: Candidates) -> Candidates:
-        """Cheapest first, once the head has had its say."""
-        found = [each for each in candidates.found if self._guide.meanings(each.tokens)]
-        texts = [self._guide.meanings(each.tokens)[0].text for each in found]
-        if not found or any(map(_CODE.search, texts)):
-            return candidates._replace(found=sorted(found, key=lambda each: each.cost))
-        doubts = self._hearing.doubts(texts, self._language)
-        # A head that hears none of them would only favour the shortest.
-        weight = WEIGHT * any(d <= _NEAR * len(t) for d, t in zip(doubts, texts, strict=True))
-        for index, each in enumerate(found):
-            more = weight * min(doubts[index] - min(doubts), _MOST_DOUBT)
-            found[index] = replace(each, cost=each.cost + more, penalty=each.penalty + more)
-        order = sorted(range(len(found)), key=lambda index: found[index].cost)
-        said, doubt = unspaced(texts[order[0]], self._language), doubts[order[0]]
-        longer = (doubt - p.doubt - _RIVAL for p in self._best if p.letters.startswith(said))
-        return candidates._replace(found=[found[i] for i in order], unheard=max([0.0, *longer]))
 
 
 def _distinct(meanings: list[Meaning]) -> list[Meaning]:

@@ -13,14 +13,15 @@ from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.tree import Tree
 from edge_spec.understanding.anchoring import SOUND_COST, Ear
 from edge_spec.understanding.beam import FORGIVEN
-from edge_spec.understanding.evidence import changes
+from edge_spec.understanding.changes import Worded, changes
 
 
 def reworded(free: Hypothesis, sentence: list[int], ear: Ear) -> list[int]:
     tokens = list(free.tokens)
-    for old, new in reversed(list(changes(free, Hypothesis(sentence), ear))):
-        if new.tokens and ear.key(old.tokens) in ear.speech.keys(ear.decode(new.tokens)):
-            continue  # another form of the same words, as "twelve oz" is of "12 ounce"
+    changed = changes(Worded.of(free, ear), Worded.of(Hypothesis(sentence), ear))
+    for old, new in reversed(list(changed)):
+        if new.tokens and ear.speech.is_same(ear.decode(old.tokens), ear.decode(new.tokens)):
+            continue
         end = old.span.stop
         while end > old.span.start and not ear.key(tokens[end - 1 : end]):
             end -= 1

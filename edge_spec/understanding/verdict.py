@@ -1,82 +1,90 @@
-"""Act, ask or ignore: from the evidence and `caution` to a probability, a verdict and a reason."""
+"""Act, ask or ignore: from log-odds and `caution` to probabilities, a verdict and a reason."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from edge_spec.results import ACCEPT, CONFIRM, REJECT, Alternative, Intent
-from edge_spec.understanding.evidence import Evidence
+from edge_spec.results import ACCEPT, CONFIRM, REJECT, Alternative
+from edge_spec.understanding.evidence import CLEAR_LEAD, Evidence
+from edge_spec.understanding.nbest import MOST_READINGS, NBest, Reading
+from edge_spec.understanding.weights import Weights, probabilities, weighed
 
-OUT_OF_BUDGET = "out_of_budget"
-# Reasons that no caution overrules.
-ALWAYS_ASKED = ("other_number", "mostly_wildcard", "unsure_wildcard", OUT_OF_BUDGET)
+OUT_OF_BUDGET, FAR, UNSURE_WILDCARD = "out_of_budget", "far_from_free_text", "unsure_wildcard"
+OTHER_NUMBER, MOSTLY_WILDCARD = "other_number", "mostly_wildcard"
+UNKNOWN_COMMAND, LOST_START = "unknown_command", "lost_start"
+# Reasons that no probability and no caution overrules.
+ALWAYS_ASKED = (OTHER_NUMBER, MOSTLY_WILDCARD, UNKNOWN_COMMAND, LOST_START, OUT_OF_BUDGET)
 _WORTH_ASKING = 0.1
-_LEAST_FIXED_SHARE = 0.15  # of a sentence's letters, outside its wildcards
-_MOST_ALTERNATIVES = 5
+_MOST_WILDCARD = 0.85  # of a sentence's letters
 _BEYOND_CAUTION = 2.0  # nats; a rival this far below what would matter is not looked for
+# A doubtful command's reason is the one whose features count against it most.
+_CAUSES = {
+    "speech_left_over": ("end_doubt", "merged_words", "head_left_over"),
+    FAR: ("worst_token", "far_change", "sureness", "head_change"),
+    UNSURE_WILDCARD: ("wildcard_share", "wildcard_doubt", "open_start", "open_question"),
+}
 
 
-class Reading(NamedTuple):
-    """A text that the search found, with one of its meanings."""
-
-    text: str
-    intent: Intent
-    choice: object  # the intent without its wildcards: other free words are no other command
-    cost: float  # with penalties
-    gap: float
+class Scored(NamedTuple):
+    reading: Reading
+    evidence: Evidence
+    log_odds: float
 
 
 class Judgement(NamedTuple):
     verdict: str
-    verdict_reason: str
+    reason: str
     alternatives: list[Alternative]
     can_go_on: bool | None = None
+    n_best: NBest | None = None  # what it rests on
+    ranked: Sequence[Scored] = ()  # likeliest first
 
 
 def margin(caution: float) -> float:
     """How far behind the best a rival meaning can be, in nats, and still change the verdict."""
-    return math.log(min(caution, 0.9999) / max(1 - caution, 0.0001)) + _BEYOND_CAUTION
+    odds = min(caution, 0.9999) / max(1 - caution, 0.0001)
+    return max(math.log(odds) + _BEYOND_CAUTION, CLEAR_LEAD)
 
 
 def judge(
-    readings: Sequence[Reading],
-    evidence: Evidence,
-    caution: float,
+    n_best: NBest,
+    scored: Sequence[Scored],
+    weights: Weights,
+    caution: Callable[[Reading], float | None],
     is_complete: bool = True,
 ) -> Judgement:
-    """`readings` come cheapest first, and `evidence` is the first one's."""
-    first = readings[0]
-    shown: list[Reading] = []
-    for reading in readings:
-        # Each meaning has its best text's weight: a count of spellings says nothing of the audio.
-        if all(reading.choice != other.choice for other in shown):
-            shown.append(reading)
-    weights = [math.exp(first.cost - each.cost) for each in shown]
-    nothing = math.exp(min(-evidence.log_odds, 50))
-    total = sum(weights) + nothing
+    """`caution` is None for a reading that holds another command, which the grammar lacks."""
+    ranked = sorted(scored, key=lambda each: -each.log_odds)
+    chances = probabilities([each.log_odds for each in ranked])
     alternatives = [
-        Alternative(each.text, each.intent, weight / total, each.gap)
-        for each, weight in zip(shown[:_MOST_ALTERNATIVES], weights, strict=False)
+        Alternative(each.text, each.intent, p, n_best.free.score - each.spellings[0].score)
+        for (each, _, _), p in zip(ranked, chances, strict=True)
     ]
-
-    far = "speech_left_over" if evidence.is_left_over else "far_from_free_text"
-    if 1 - nothing / total < _WORTH_ASKING:
-        outcome = REJECT, far if is_complete else OUT_OF_BUDGET
+    first, total = chances[0], sum(chances)
+    evidence, needed = ranked[0].evidence, caution(ranked[0].reading)
+    if total < _WORTH_ASKING:
+        outcome = REJECT, _cause(evidence, weights, FAR) if is_complete else OUT_OF_BUDGET
     elif not is_complete:
         outcome = CONFIRM, OUT_OF_BUDGET
+    elif ranked[0].reading.heard_part:
+        outcome = CONFIRM, LOST_START
     elif evidence.other_figures:
-        outcome = CONFIRM, "other_number"
-    elif evidence.fixed_share < _LEAST_FIXED_SHARE:
-        outcome = CONFIRM, "mostly_wildcard"
-    elif evidence.wildcard_sureness < 0.5:  # the model itself holds them more likely wrong
-        outcome = CONFIRM, "unsure_wildcard"
-    elif 1 / total > caution:
+        outcome = CONFIRM, OTHER_NUMBER
+    elif evidence.wildcard_share > _MOST_WILDCARD:
+        outcome = CONFIRM, MOSTLY_WILDCARD
+    elif needed is None:
+        outcome = CONFIRM, UNKNOWN_COMMAND
+    elif first > needed:
         outcome = ACCEPT, "clear"
-    elif sum(weights[1:]) > nothing:
+    elif total - first > 1 - total:
         outcome = CONFIRM, "other_meaning"
     else:
-        outcome = (
-            CONFIRM,
-            far if evidence.different or evidence.unheard or evidence.gap > 1 else "caution",
-        )
-    return Judgement(*outcome, alternatives)
+        outcome = CONFIRM, _cause(evidence, weights, "caution")
+    return Judgement(*outcome, alternatives[:MOST_READINGS], None, n_best, ranked)
+
+
+def _cause(evidence: Evidence, weights: Weights, otherwise: str) -> str:
+    parts = weighed(evidence, weights)
+    costs = {cause: -sum(parts.get(n, 0) for n in names) for cause, names in _CAUSES.items()}
+    cause = max(costs, key=costs.__getitem__)
+    return cause if costs[cause] > 1 else otherwise

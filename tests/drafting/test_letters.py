@@ -15,7 +15,7 @@ from edge_spec.checkpoints.models import model_folder
 from edge_spec.cli.main import main
 from edge_spec.drafting import letters
 from edge_spec.drafting.ctc_file import read_letters
-from edge_spec.drafting.letter_graph import LetterScorer
+from edge_spec.drafting.letter_graph import LetterAligner
 from edge_spec.drafting.letter_head import LetterHead
 from edge_spec.grammar.grammar import network_of
 from edge_spec.kernels.layout import LETTER_CLASSES, MASKED
@@ -35,15 +35,19 @@ def model():
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_a_spellings_score_is_that_of_its_best_alignment(seed):
+def test_a_spelling_gets_its_best_alignment(seed):
     classes, log_probs = [0, 3, 4], np.full((6, LETTER_CLASSES), MASKED, np.float32)
     log_probs[:, classes] = np.log(np.random.default_rng(seed).dirichlet([1, 1, 1], 6))
     best = {}
     for path in product(classes, repeat=6):
         text = collapsed(path)
         best[text] = max(best.get(text, -np.inf), log_probs[range(6), path].sum())
-    scores = LetterScorer(engine().team).scores(log_probs, best)
-    assert scores == pytest.approx(list(best.values()), abs=1e-4)
+    aligner = LetterAligner(engine().team)
+    for text, score in best.items():
+        path = aligner.path(log_probs, text)
+        assert collapsed(path) == text
+        assert log_probs[range(6), path].sum() == pytest.approx(score, abs=1e-4)
+    assert aligner.path(log_probs, "aaaa") is None  # with blanks between, it takes seven frames
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -53,7 +57,7 @@ def test_the_search_finds_the_best_sentence_of_a_grammar(seed):
     chances[:, [0, 3, 4, 5]] = np.random.default_rng(seed).dirichlet([2, 1, 1, 1], 12)
     hearing, texts = Hearing(chances, model()), ["".join(p) for p in product(words, repeat=2)]
     found = hearing.proposals(network_of(grammar("{x} {x:y}", x=words)).start()).sentences[0]
-    doubts = dict(zip(texts, hearing.doubts(texts, "en"), strict=True))
+    doubts = {text: hearing.align(text, "en").doubts.sum() for text in texts}
     assert found.doubt == pytest.approx(min(doubts.values()), abs=1e-3)
     assert found.doubt == pytest.approx(doubts[found.letters], abs=1e-3)
 

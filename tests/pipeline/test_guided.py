@@ -9,6 +9,7 @@ from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.text.spoken import speech
 from edge_spec.understanding.anchoring import Ear
 from edge_spec.understanding.correcting import corrected
+from edge_spec.understanding.weights import weights_of
 
 
 def guided(tmp_path, corpus, name, mode="guided", **settings):
@@ -94,7 +95,7 @@ def test_the_guard(sentence, heard, proposed, gap, changes):
         return Hypothesis([*before, *middle, *after], log_probs, True)
 
     free, other = hypothesis(heard, 2), hypothesis(proposed, 2 + gap)
-    kept = corrected(free, other, Ear(tokenizer().decode, speech("en")))
+    kept = corrected(free, other, Ear(tokenizer().decode, speech("en")), weights_of("base"))
     assert kept.tokens == (other if changes else free).tokens
 
 
@@ -129,4 +130,4 @@ def test_another_prefix_needs_more_support_than_another_ending(heard, proposed, 
         return Hypothesis(tokens, [0, log_prob, *[0] * (len(tokens) - 1)], True)
 
     free, ear = text(heard, -0.5), Ear(tokenizer().decode, speech("en"))
-    assert (corrected(free, text(proposed, -3), ear) is not free) == holds
+    assert (corrected(free, text(proposed, -3), ear, weights_of("base")) is not free) == holds

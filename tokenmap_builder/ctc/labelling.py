@@ -87,7 +87,7 @@ class Labeller:
                 return f"not in the head's language, {self._language}"
         given = " ".join((clip.text or "").split())
         if not given or not self._language:
-            result, encoded, _ = self._guided.recognize(samples, Request(self._language))
+            result, encoded, *_ = self._guided.recognize(samples, Request(self._language))
             if not result.text:
                 return "without speech"
             self._language = result.language

@@ -1,9 +1,7 @@
-"""CTC over letters: a beam search through a graph, and the score of one spelling.
+"""CTC over letters: a beam search through a graph, and the alignment of one spelling.
 
 Both take the best alignment, not the sum of all. Class 0 is the blank.
 """
-
-import numpy as np
 
 from edge_spec.kernels.layout import (
     DEAD,
@@ -137,29 +135,41 @@ def _node_of(offer: Int32s, nodes: Int32s, progress: Int32s) -> int:
 
 
 @kernel
-def score_letters(
+def align_letters(
     first: int,
     last: int,  # frames
     part: int,
     scratch: Floats,
     log_probs: Floats,  # [frames, LETTER_CLASSES]
-    spelling: Int32s,  # its length, and then its letters
-    out: Floats,  # [1]
+    states: Int32s,  # their number, and then their classes: the letters, with blanks around each
+    table: Floats,  # [frames, states]: the score of the best alignment that has come to each
+    path: Int32s,  # [frames]: the class of each frame
 ) -> None:
-    """One task. After n letters, an alignment is in a blank or still in the nth letter."""
-    length = spelling[0]
-    in_blank, in_letter = scratch, scratch + (length + 1)
-    for n in range(length + 1):
-        in_blank[n] = in_letter[n] = MASKED
-    in_blank[0] = np.float32(0.0)
-    for index in range(last):
-        frame = log_probs + index * LETTER_CLASSES
-        for done in range(length):
-            n = length - done  # backwards, so that the frame before is still there to read
-            entering = in_blank[n - 1]
-            if n > 1 and spelling[n] != spelling[n - 1]:
-                entering = max(entering, in_letter[n - 1])
-            in_blank[n] = max(in_blank[n], in_letter[n]) + frame[0]
-            in_letter[n] = max(in_letter[n], entering) + frame[spelling[n]]
-        in_blank[0] += frame[0]
-    out[0] = max(in_blank[length], in_letter[length])
+    """One task: Viterbi. The letters must fit into the frames."""
+    count, classes = states[0], states + 1
+    for state in range(count):
+        table[state] = log_probs[classes[state]] if state < 2 else MASKED
+    for frame in range(1, last):
+        before, now = table + (frame - 1) * count, table + frame * count
+        for state in range(count):
+            own = log_probs[frame * LETTER_CLASSES + classes[state]]
+            now[state] = before[_best_before(before, classes, state)] + own
+    ends, state = table + (last - 1) * count, count - 1
+    if count > 1 and ends[count - 2] > ends[state]:
+        state -= 1
+    for done in range(last):
+        frame = last - 1 - done
+        path[frame] = classes[state]
+        if frame:
+            state = _best_before(table + (frame - 1) * count, classes, state)
+
+
+@routine
+def _best_before(scores: Floats, classes: Int32s, state: int) -> int:
+    """A blank can be skipped between two letters that differ."""
+    best = state
+    if state > 0 and scores[state - 1] > scores[best]:
+        best = state - 1
+    if state > 1 and classes[state] != classes[state - 2] and scores[state - 2] > scores[best]:
+        best = state - 2
+    return best

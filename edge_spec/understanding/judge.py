@@ -1,0 +1,94 @@
+"""From the candidates for one recording to a judgement."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from edge_spec.drafting.letters import Letters
+from edge_spec.grammar.budget import OverBudget
+from edge_spec.grammar.sources import DELAYED_COMMAND
+from edge_spec.results import ACCEPT, REJECT
+from edge_spec.search.hypothesis import Hypothesis
+from edge_spec.search.tree import Tree
+from edge_spec.text.sounds import begins_like
+from edge_spec.understanding import verdict
+from edge_spec.understanding.anchoring import Ear
+from edge_spec.understanding.candidates import Candidates
+from edge_spec.understanding.evidence import Evidence, examine
+from edge_spec.understanding.guide import GrammarGuide
+from edge_spec.understanding.hearing import Hearing
+from edge_spec.understanding.nbest import NBest, Reading, readings_of
+from edge_spec.understanding.verdict import OUT_OF_BUDGET, Judgement, Scored
+from edge_spec.understanding.weights import SECOND, Opinions, log_odds, weights_of
+
+
+class Recording(NamedTuple):
+    """One model's view of it."""
+
+    tree: Tree
+    onset: float
+    letters: Letters | None
+
+
+class Judge:
+    """`earlier` is what a first model made of the same recording, if this is the second."""
+
+    def __init__(
+        self,
+        recording: Recording,
+        guide: GrammarGuide,
+        ear: Ear,
+        size: str | None,
+        caution: Callable[[str], float],
+        earlier: Sequence[Scored] = (),
+    ) -> None:
+        self._guide, self._ear, self._caution, self._earlier = guide, ear, caution, earlier
+        _, self._onset, letters = recording
+        self._letters = letters.log_probs if letters else None
+        self.hearing = Hearing.of_audio(letters.log_probs, letters.model) if letters else None
+        self._weights = weights_of(size, letters is not None)
+
+    def __call__(self, candidates: Candidates) -> Judgement:
+        (free, found, is_complete), guide, ear = candidates, self._guide, self._ear
+        try:
+            readings = readings_of(found, guide, self._onset)
+            if not readings:
+                reason = "no_sentence" if is_complete else OUT_OF_BUDGET
+                can_go_on = guide.can_go_on(ear.decode(free.tokens).strip())
+                return Judgement(REJECT, reason, [], can_go_on)
+            n_best = NBest(free, readings, guide.language, self._onset, self._letters)
+            pairs = zip(readings, examine(n_best, ear.decode, self.hearing), strict=True)
+            rated = [Scored(*pair, self._log_odds(*pair)) for pair in pairs]
+            judgement = verdict.judge(n_best, rated, self._weights, self._needed, is_complete)
+            return judgement._replace(can_go_on=self._can_go_on(free, judgement))
+        except OverBudget:
+            return Judgement(REJECT, OUT_OF_BUDGET, [], False)
+
+    def _log_odds(self, reading: Reading, evidence: Evidence) -> float:
+        own = log_odds(evidence, self._weights)
+        if not self._earlier:
+            return own
+        return log_odds(Opinions.of(opinion_of(reading, self._earlier), own), weights_of(SECOND))
+
+    def _needed(self, reading: Reading) -> float | None:
+        """A delayed command must be one of the grammar, and pass its own caution too."""
+        intents = [reading.intent.name]
+        if delayed := reading.intent.slots.get(DELAYED_COMMAND):
+            if not (inner := self._guide.meanings_of(str(delayed))):
+                return None
+            intents += [each.intent.name for each in inner]
+        return max(map(self._caution, intents))
+
+    def _can_go_on(self, free: Hypothesis, judgement: Judgement) -> bool:
+        guide, ear = self._guide, self._ear
+        best = judgement.ranked[0].reading.spellings[0].tokens
+        can_go_on = guide.can_go_on(ear.decode(best).strip())
+        if judgement.verdict == ACCEPT:
+            return can_go_on
+        # The free text may be, or sound like, a sentence's start.
+        said, sounds = ear.sounds(best), ear.sounds(free.tokens)
+        is_near = (can_go_on or len(sounds) < len(said)) and begins_like(said, sounds)
+        return is_near or guide.can_go_on(ear.decode(free.tokens).strip(), wildcards=False)
+
+
+def opinion_of(reading: Reading, earlier: Sequence[Scored]) -> float | None:
+    return next((each.log_odds for each in earlier if each.reading.intent == reading.intent), None)

@@ -1,0 +1,62 @@
+"""The fitted weights: one column of weights.csv for each model, with and without its letter head.
+
+`python -m bench fit-verdict` writes the file. The model is a conditional logit: a candidate's
+log-odds against "no command" are the weighted sum of its evidence.
+"""
+
+import csv
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from edge_spec.understanding.evidence import Evidence
+
+FILE = Path(__file__).with_name("weights.csv")
+OTHER, SECOND, WITH_LETTERS = "other", "second", "+letters"  # of the columns' names
+_FAINTEST = -6.0  # log-odds; a lower opinion says no more
+
+
+class Opinions(NamedTuple):
+    """The evidence once a second model has had its say."""
+
+    bias: float
+    first_opinion: float  # log-odds
+    second_opinion: float
+
+    @classmethod
+    def of(cls, first: float | None, second: float) -> "Opinions":
+        """`first` is None if the first model did not have the candidate."""
+        return cls(1.0, _FAINTEST if first is None else max(first, _FAINTEST), second)
+
+
+Weights = Mapping[str, float]
+
+
+def weights_of(size: str | None, letters: bool = False) -> Weights:
+    """A model with no `size` is none of those that were fitted, and gets cautious weights."""
+    return _columns()[(size or OTHER) + WITH_LETTERS * letters]
+
+
+def weighed(evidence: Evidence | Opinions, weights: Weights) -> dict[str, float]:
+    """What each feature adds to the log-odds."""
+    return {name: weight * getattr(evidence, name) for name, weight in weights.items()}
+
+
+def log_odds(evidence: Evidence | Opinions, weights: Weights) -> float:
+    return float(sum(weighed(evidence, weights).values()))
+
+
+def probabilities(odds: Sequence[float]) -> list[float]:
+    """From the log-odds of rivals. What they leave of 1 is the chance of no command."""
+    highest = max([0.0, *odds])
+    shares = [math.exp(each - highest) for each in odds]
+    return [share / (sum(shares) + math.exp(-highest)) for share in shares]
+
+
+@cache
+def _columns() -> dict[str, Weights]:
+    rows = list(csv.DictReader(FILE.read_text("utf-8").splitlines()))
+    names = [name for name in rows[0] if name != "feature"]
+    return {name: {row["feature"]: float(row[name]) for row in rows if row[name]} for name in names}

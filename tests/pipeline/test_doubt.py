@@ -1,0 +1,59 @@
+"""Recordings that start late, and a second model's opinion, on real Whisper tiny."""
+
+import numpy as np
+import pytest
+from engine_tools import clip, recognizer
+from grammar_tools import example, grammar
+
+from edge_spec import EdgeSpecError, Intent, Recognizer
+
+REST = "the front door and turn off the porch light"
+LOCKS = grammar({"Lock": f"lock {REST}", "Unlock": f"unlock {REST}"})
+KITCHEN = Intent("SwitchLights", {"state": "on", "room": "kitchen"})
+
+
+def from_its_first_loud_moment(samples):
+    return samples[np.argmax(abs(samples) > 0.3 * abs(samples).max()) :]
+
+
+def test_a_sentence_that_ends_in_what_was_heard_is_a_rival_if_the_start_is_cut():
+    whole = np.pad(clip("door"), (3200, 0))
+    assert recognizer().transcribe(whole, grammar=LOCKS).intent == Intent("Lock", {})
+    cut = from_its_first_loud_moment(whole)
+    result = recognizer().transcribe(cut, grammar=LOCKS)
+    assert (result.verdict, result.verdict_reason) == ("confirm", "lost_start")
+    assert {each.intent.name for each in result.alternatives} == {"Lock", "Unlock"}
+    assert recognizer().transcribe(cut, grammar=grammar(f"lock {REST}")).verdict == "accept"
+
+
+def with_second(samples, given, **settings):
+    """The second model has another tokenizer."""
+    return recognizer(second_model="tiny.en", **settings).transcribe(samples, grammar=given)
+
+
+@pytest.mark.parametrize("samples", [clip("kitchen"), clip("alarm"), np.zeros(16_000, "f")])
+def test_a_clear_verdict_does_not_wait_for_the_second_model(samples):
+    alone = recognizer().transcribe(samples, grammar=example())
+    result = with_second(samples, example())
+    assert (result.stats.second_opinions, result.alternatives) == (0, alone.alternatives)
+
+
+def test_the_second_model_rescores_a_doubtful_command_in_few_passes():
+    alone = recognizer(caution=0.99999).transcribe(clip("kitchen"), grammar=example())
+    result = with_second(clip("kitchen"), example(), caution=0.99999)
+    assert alone.verdict == "confirm" and result.stats.second_opinions == 1
+    first = result.alternatives[0]
+    assert first.intent == KITCHEN and 0.9 < first.probability != alone.alternatives[0].probability
+    assert result.stats.passes - alone.stats.passes <= 2 and result.free_text == alone.free_text
+
+
+@pytest.mark.parametrize("sentence", ["turn off the kitchen lights", "turn on the kitten lights"])
+def test_the_second_model_does_not_talk_a_near_miss_into_a_command(sentence):
+    assert with_second(clip("kitchen"), grammar(sentence)).verdict != "accept"
+
+
+def test_a_second_model_that_cannot_serve_is_refused_at_the_start():
+    with pytest.raises(EdgeSpecError, match="second_model must be"):
+        Recognizer("tiny", second_model=True)
+    with pytest.raises(EdgeSpecError, match="reference engine"):
+        Recognizer("tiny", second_model="tiny", engine="reference")
