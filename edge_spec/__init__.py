@@ -8,6 +8,12 @@ from edge_spec.results import Alternative, Intent, Segment, Stats, Transcript, W
 
 if TYPE_CHECKING:
     from edge_spec.compat.batched import BatchedInferencePipeline
+    from edge_spec.compat.functions import (
+        available_models,
+        decode_audio,
+        download_model,
+        format_timestamp,
+    )
     from edge_spec.compat.whisper_model import WhisperModel
     from edge_spec.grammar.grammar import Grammar
     from edge_spec.recognizer import Recognizer
@@ -29,6 +35,10 @@ __all__ = [
     "Transcript",
     "WhisperModel",
     "Word",
+    "available_models",
+    "decode_audio",
+    "download_model",
+    "format_timestamp",
 ]
 
 # Loaded on first use, so that `--help` and the builder do not pay for the runtime.
@@ -40,6 +50,10 @@ _MODULE_OF = {
     "Microphone": "edge_spec.stream.microphone",
     "Recognizer": "edge_spec.recognizer",
     "WhisperModel": "edge_spec.compat.whisper_model",
+    "available_models": "edge_spec.compat.functions",
+    "decode_audio": "edge_spec.compat.functions",
+    "download_model": "edge_spec.compat.functions",
+    "format_timestamp": "edge_spec.compat.functions",
 }
 
 

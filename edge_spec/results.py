@@ -1,7 +1,7 @@
 """What a recognizer returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from edge_spec.text.words import UNSPACED_LANGUAGES
@@ -92,6 +92,14 @@ class Transcript:
     alternatives: list[Alternative] = field(default_factory=list)  # best first
     can_go_on: bool | None = None  # whether the words so far may begin a longer sentence
     language_probability: float | None = None  # if the language was detected
+    language_probabilities: dict[str, float] = field(default_factory=dict, repr=False)  # likewise
+
+
+def as_json(result: Any) -> dict[str, Any]:
+    """A result's fields, without the hundred languages that it is not in."""
+    return asdict(
+        result, dict_factory=lambda pairs: {k: v for k, v in pairs if k != "language_probabilities"}
+    )
 
 
 def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
@@ -139,4 +147,5 @@ def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
         verdict_reason=spoken[0].verdict and "too_long",
         free_text=text,
         language_probability=next(filter(None, (p.language_probability for p in spoken)), None),
+        language_probabilities=spoken[0].language_probabilities,
     )

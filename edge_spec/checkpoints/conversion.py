@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from tqdm import tqdm
 
 from edge_spec.checkpoints.model_file import MULTILINGUAL_SIZE
+from edge_spec.checkpoints.vocabulary import tokenizer_of
 from edge_spec.errors import EdgeSpecError
 
 
@@ -75,26 +76,21 @@ def convert(
             leave=False,
             disable=None,
         ) as progress:
+            tokenizer = tokenizer_of(files, config["vocab_size"], label)
             spec = _spec_of(checkpoint, config, progress)
-            _describe(spec, config, _read_tokenizer(files["tokenizer.json"]))
+            _describe(spec, config, tokenizer)
             spec.validate()
             spec.optimize(precision)
             target.mkdir()
             spec.save(str(target))
     except (LookupError, ValueError, TypeError, SafetensorError) as error:
         raise EdgeSpecError(
-            f"Cannot convert {label} ({type(error).__name__}: {error}). It needs config.json, "
-            "tokenizer.json and whole safetensors of floats."
+            f"Cannot convert {label} ({type(error).__name__}: {error}). It needs config.json "
+            "and whole safetensors of floats."
         ) from error
-    for name in files.keys() & {"tokenizer.json", "preprocessor_config.json"}:
+    tokenizer.save(str(target / "tokenizer.json"), pretty=False)
+    for name in files.keys() & {"preprocessor_config.json"}:
         shutil.copyfile(files[name], target / name)
-
-
-def _read_tokenizer(file: Path) -> Tokenizer:
-    try:
-        return Tokenizer.from_file(str(file))
-    except Exception as error:  # tokenizers raises nothing narrower
-        raise ValueError(f"{file.name}: {error}") from error
 
 
 def _spec_of(checkpoint: _Checkpoint, config: dict[str, Any], progress: tqdm) -> Any:

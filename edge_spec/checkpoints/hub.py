@@ -48,17 +48,20 @@ def on_disk(repository: str, filename: str) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
-def fetch(repository: str, filename: str, latest: bool = False) -> Path | None:
+def fetch(
+    repository: str, filename: str, latest: bool = False, into: Path | None = None
+) -> Path | None:
     """Download one file unless it is on disk. None if the repository has no such file.
 
     `latest` asks for the newest revision, which the repository's other files then follow.
+    `into` is a folder that stands in for Hugging Face's cache.
     """
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     try:
         kept = None if latest else on_disk(repository, filename)
-        return kept or Path(hf_hub_download(repository, filename))
+        return kept or Path(hf_hub_download(repository, filename, cache_dir=into))
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own
         if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
             return None
@@ -69,6 +72,8 @@ def fetch(repository: str, filename: str, latest: bool = False) -> Path | None:
         ) from error
 
 
-def fetch_present(repository: str, filenames: Sequence[str]) -> dict[str, Path]:
+def fetch_present(
+    repository: str, filenames: Sequence[str], into: Path | None = None
+) -> dict[str, Path]:
     """Those of `filenames` that the repository has."""
-    return {name: path for name in filenames if (path := fetch(repository, name))}
+    return {name: path for name in filenames if (path := fetch(repository, name, into=into))}

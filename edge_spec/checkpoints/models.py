@@ -9,10 +9,12 @@ from functools import partial
 from pathlib import Path
 
 from edge_spec.checkpoints import hub
+from edge_spec.checkpoints.vocabulary import PIECES
 from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import cache_folder, cached
 
 _SHARED_FILES = ("config.json", "tokenizer.json", "preprocessor_config.json")
+_READ = ("*.safetensors", "*.json", "merges.txt")
 _SAMPLES = 16
 _CONVERSION = 2  # raise this whenever the same checkpoint would be converted differently
 _SHARD_INDEX = "model.safetensors.index.json"
@@ -33,7 +35,7 @@ def model_folder(model: str | os.PathLike[str]) -> Path:
         raise EdgeSpecError(
             f"{folder} holds neither model.bin nor safetensors. Give a Whisper model's folder."
         )
-    read = sorted(file for kind in ("safetensors", "json") for file in folder.glob(f"*.{kind}"))
+    read = sorted(file for kind in _READ for file in folder.glob(kind))
     files = {file.name: file for file in read}
     return cached(
         f"models/local-{_CONVERSION}--{stamp(*read)}",
@@ -76,18 +78,23 @@ def stamp(*files: Path) -> str:
 
 
 def _download(repository: str, target: Path) -> None:
+    """The weights do not stay in Hugging Face's cache, where they would be a second, larger copy.
+    Their folder outlasts an interruption, so that the download can go on."""
+    passing = target.with_name(f".{hub.cache_name(repository)}.download")
+    weights = partial(hub.fetch_present, repository, into=passing)
     files = hub.fetch_present(repository, _SHARED_FILES)
     if "config.json" not in files:
         raise EdgeSpecError(f"{repository} has no config.json. Give a Whisper model.")
     # Only a Transformers checkpoint names its type; CTranslate2's own config.json does not.
     model_type = json.loads(files["config.json"].read_bytes()).get("model_type")
     if model_type is None:
-        files |= hub.fetch_present(repository, ("model.bin", "vocabulary.json", "vocabulary.txt"))
+        files |= weights(("model.bin", "vocabulary.json", "vocabulary.txt"))
     elif model_type == "whisper":
-        files |= hub.fetch_present(repository, ("generation_config.json", "model.safetensors"))
+        files |= weights(("generation_config.json", "model.safetensors"))
+        files |= {} if "tokenizer.json" in files else hub.fetch_present(repository, PIECES)
         if "model.safetensors" not in files and (index := hub.fetch(repository, _SHARD_INDEX)):
             shards = sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
-            files |= hub.fetch_present(repository, shards)
+            files |= weights(shards)
 
     if "model.bin" in files:
         target.mkdir()
@@ -95,6 +102,7 @@ def _download(repository: str, target: Path) -> None:
             shutil.copyfile(file, target / name)
     else:
         _convert(files, target, repository)
+    shutil.rmtree(passing, ignore_errors=True)
 
 
 def _convert(files: Mapping[str, Path], target: Path, label: str) -> None:

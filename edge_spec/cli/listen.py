@@ -8,7 +8,6 @@ import shutil
 import struct
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from edge_spec.cli.lines import text_line
@@ -20,6 +19,7 @@ from edge_spec.cli.options import (
 )
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import ListenOptions
+from edge_spec.results import as_json
 
 if TYPE_CHECKING:
     from edge_spec.stream.listener import Heard
@@ -158,7 +158,7 @@ def _list_devices(as_json: bool) -> int:
 
 def _line(heard: "Heard", args: argparse.Namespace, terminal: bool) -> str:
     if args.json:
-        fields = asdict(heard)
+        fields = as_json(heard)
         return json.dumps({**fields.pop("transcript"), **fields})
     line = text_line(heard.transcript)
     return f"{line}  ({heard.latency_ms:.0f} ms)" if terminal else line

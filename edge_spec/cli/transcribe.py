@@ -6,7 +6,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +20,7 @@ from edge_spec.cli.options import (
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import SubtitleOptions
 from edge_spec.outputs import Outputs, add_overwrite_flag
-from edge_spec.results import Transcript, joined
+from edge_spec.results import Transcript, as_json, joined
 
 if TYPE_CHECKING:
     from edge_spec.recognizer import Recognizer
@@ -144,7 +143,7 @@ def _stated_seconds(path: str) -> int | None:
 
 def _formatted(result: Transcript, path: str, args: argparse.Namespace) -> str:
     if args.format == "json":
-        return json.dumps({"audio": path, **asdict(result)}) + "\n"
+        return json.dumps({"audio": path, **as_json(result)}) + "\n"
     if args.format == "txt":
         return text_line(result) + "\n"
     from edge_spec.subtitles.formats import srt, vtt

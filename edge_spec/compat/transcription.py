@@ -1,8 +1,7 @@
 """One call on our own kernels, with its results in faster-whisper's classes."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -12,7 +11,6 @@ from faster_whisper import vad
 from tqdm import tqdm
 
 from edge_spec.audio.reading import SAMPLE_RATE, Spool, read_samples
-from edge_spec.audio.splitting import WINDOW
 from edge_spec.compat.arguments import settings_of
 from edge_spec.recognizer import Recognizer
 from edge_spec.results import Transcript
@@ -45,33 +43,17 @@ def transcribe(
     used = {
         each.name: options.get(each.name, listed) for each in fields(theirs.TranscriptionOptions)
     }
-    info = _Info(
+    detected = list(first.language_probabilities.items()) if first else [("en", 0.0)]
+    info = theirs.TranscriptionInfo(
         language=language or (first and first.language) or "en",
         language_probability=(first.language_probability or 1) if first else int(bool(language)),
         duration=len(spool) / SAMPLE_RATE,
         duration_after_vad=len(audio) / SAMPLE_RATE,
-        all_language_probs=None,
+        all_language_probs=None if language else detected,
         transcription_options=theirs.TranscriptionOptions(**used),
         vad_options=vad_options,
     )
-    if language is None:
-        start = max(int(first.segments[0].start - 1), 0) * SAMPLE_RATE if first else 0
-        start = start if len(audio) > WINDOW else 0
-        heard = audio[start : start + WINDOW]
-        info.defer(lambda: list((recognizer.detect_language(heard) or {"en": 0.0}).items()))
     return segments, info
-
-
-class _Info(theirs.TranscriptionInfo):
-    """A result has only its own language's probability, so the others wait until asked for."""
-
-    def defer(self, detect: Callable[[], list[tuple[str, float]]]) -> None:
-        self._detect = detect
-        del self.all_language_probs
-
-    @cached_property
-    def all_language_probs(self) -> list[tuple[str, float]]:
-        return self._detect()
 
 
 def _segments(

@@ -7,7 +7,6 @@ import threading
 import warnings
 from collections.abc import Iterable
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import faster_whisper
@@ -15,8 +14,9 @@ from faster_whisper import transcribe as theirs
 
 from edge_spec.audio.reading import Spool, read_samples
 from edge_spec.audio.vad import import_onnxruntime
-from edge_spec.checkpoints.finding import INT8_COMPUTE_TYPES, find_model
+from edge_spec.checkpoints.finding import INT8_COMPUTE_TYPES
 from edge_spec.compat import arguments
+from edge_spec.compat.functions import download_model
 from edge_spec.compat.transcription import transcribe
 from edge_spec.options import Options
 from edge_spec.recognizer import Recognizer
@@ -48,13 +48,9 @@ class WhisperModel:
         self._ours = {name: settings.pop(name) for name in _OUR_SETTINGS & settings.keys()}
         threads = self._ours.setdefault("threads", cpu_threads or None)
         model = os.fspath(model_size_or_path)
-        if (revision or use_auth_token) and not files and not Path(model).is_dir():
-            model = faster_whisper.download_model(
-                model, None, local_files_only, download_root, revision, use_auth_token
-            )
         if not files:
-            folders = [Path(download_root)] if download_root else []
-            model = str(find_model(model, folders, local_files_only))
+            given = local_files_only, download_root, revision, use_auth_token
+            model = download_model(model, None, *given)
 
         self._loading = threading.Lock()
         self._loaded: faster_whisper.WhisperModel | None = None

@@ -49,7 +49,7 @@ class _Heard(NamedTuple):
     decoding: Decoding
     segments: list[Segment]
     language: str | None
-    language_probability: float | None
+    languages: dict[str, float]  # if it was detected
     encoded: Encoded
 
 
@@ -118,7 +118,12 @@ class Pipeline:
             self.learn(transcript)
         stats.first_token_ms = 1e3 * (best.first_token_at - began)
         stats.total_ms = _ms_since(began)
-        transcript = replace(transcript, language_probability=heard.language_probability)
+        if chances := heard.languages:
+            transcript = replace(
+                transcript,
+                language_probability=max(chances.values()),
+                language_probabilities=chances,
+            )
         # A last timestamp that opens a sentence is Whisper's way to ask for the rest again.
         breaks_off = len(best.tokens) > 2 and min(best.tokens[-2:]) >= self.tokenizer.first_time
         return Recognition(transcript, heard.encoded, breaks_off, heard.decoding.judgement)
@@ -214,13 +219,13 @@ class Pipeline:
         self, audio: Analysis, request: Request, token_map: Any, stats: Stats
     ) -> "_Heard | None":
         """None if it turns out not to be speech."""
-        probability = None
+        languages: dict[str, float] = {}
         for fold in (self.options.fold, False):
             encoded, session = self._encode(audio.trimmed, fold, request, stats)
             clock = time.perf_counter()
             if not request.language:
-                language, probability = next(iter(self.detect_language(session, request).items()))
-                request = replace(request, language=language)
+                languages = self.detect_language(session, request)
+                request = replace(request, language=next(iter(languages)))
             task = self._task(audio, encoded, session, request, token_map)
             first = self._decode(task, request, encoded.seconds)
             best, no_speech_prob = first.best, self.engine.no_speech_prob(session)
@@ -243,7 +248,7 @@ class Pipeline:
             ]
             if request.settings.word_timestamps and segments:
                 segments = self._with_words(segments, audio, encoded, task, request)
-            heard = _Heard(last, segments, request.language, probability, encoded)
+            heard = _Heard(last, segments, request.language, languages, encoded)
         stats.decode_ms += _ms_since(clock)
         stats.passes += session.passes
         judgement = heard and heard.decoding.judgement

@@ -9,6 +9,7 @@ from edge_spec.results import Transcript
 from edge_spec.serve.service import Refusal, Service
 from edge_spec.serve.uploads import Fields
 from edge_spec.subtitles.formats import srt, vtt, whisper_fields
+from edge_spec.text.languages import NAMES
 from edge_spec.text.words import UNSPACED_LANGUAGES
 
 _FORMATS = ("json", "text", "verbose_json", "srt", "vtt")
@@ -21,6 +22,7 @@ class Call:
         self._task = "translate" if translates else service.policy.task
         self._format = (self._chosen("response_format", _FORMATS) or ["json"])[-1]
         grains = self._chosen("timestamp_granularities", ("word", "segment"))
+        grains = grains or ["segment"] * (self._format == "verbose_json")  # as with OpenAI
         self._has_words, self._has_logprobs = (
             "word" in grains,
             "logprobs" in fields.get("include", ()),
@@ -54,7 +56,9 @@ class Call:
             return web.Response(text=vtt(result.segments), content_type="text/vtt")
         verbose = {
             "task": self._task,
-            "language": "english" if self._task == "translate" else result.language or "",
+            "language": "english"
+            if self._task == "translate"
+            else NAMES.get(result.language or "", ""),
             "duration": seconds,
             "segments": [whisper_fields(*numbered) for numbered in enumerate(result.segments)],
         }
@@ -68,7 +72,7 @@ class Call:
                 for segment in result.segments
                 for word in segment.words or ()
             ]
-        return web.json_response(verbose | self._whole(result))
+        return web.json_response(self._whole(result) | verbose)
 
     def delta(self, part: Transcript, is_first: bool) -> dict[str, Any]:
         space = "" if is_first or part.language in UNSPACED_LANGUAGES else " "
@@ -79,6 +83,8 @@ class Call:
 
     def _whole(self, result: Transcript) -> dict[str, Any]:
         whole = {"text": result.text, **self._logprobs(result)}
+        if "languages" in self.options:
+            whole["languages"] = [{"code": result.language}] if result.text else []
         if result.language_probability is not None and "languages" in self.options:
             whole |= {
                 "language": result.language,

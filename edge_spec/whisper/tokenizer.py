@@ -4,11 +4,13 @@ import hashlib
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import tokenizers
 
 from edge_spec.checkpoints import hub
+from edge_spec.checkpoints.model_file import MULTILINGUAL_SIZE, ModelFile
+from edge_spec.checkpoints.models import entry_name, model_folder
+from edge_spec.checkpoints.vocabulary import checked, read_tokenizer, resized
 from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import cache_folder
 from edge_spec.text.languages import family
@@ -19,11 +21,8 @@ _ENGLISH_ONLY_END = 50256
 class Tokenizer:
     """Text to ids and back. Ids below `end` are text; `end` and above are special."""
 
-    def __init__(self, path: Path) -> None:
-        try:
-            self.backend = tokenizers.Tokenizer.from_file(str(path))
-        except Exception as error:  # tokenizers raises nothing narrower
-            raise EdgeSpecError(f"Cannot read {path}: {error}. Download it again.") from error
+    def __init__(self, backend: tokenizers.Tokenizer) -> None:
+        self.backend = backend
         self.backend.encode_special_tokens = True  # "<|endoftext|>" in a user's text stays text
         self.end = self.special("endoftext")
         self.start = self.special("startoftranscript")
@@ -90,26 +89,20 @@ class Tokenizer:
 
 
 def load_tokenizer(model: str) -> Tokenizer:
-    """The tokenizer of a model's name, id or folder, without fetching its weights."""
+    """The tokenizer of a model's name, id or folder. Weights are fetched only if it has none."""
     folder = hub.local_folder(model)
     if folder is None:
         repository = hub.repository_of(model)
-        folder = cache_folder() / "models" / hub.cache_name(repository)
-        if not folder.exists():
-            if path := hub.fetch(repository, "tokenizer.json"):
-                return Tokenizer(path)
-            return _standard_tokenizer(repository.endswith(".en") or ".en-" in repository)
-    if (folder / "tokenizer.json").exists():
-        return Tokenizer(folder / "tokenizer.json")
-    return _standard_tokenizer(_is_english_only(folder))
-
-
-def _is_english_only(folder: Path) -> bool:
-    from edge_spec.checkpoints.model_file import MULTILINGUAL_SIZE, ModelFile
-
-    return ModelFile(folder).vocabulary_size < MULTILINGUAL_SIZE
-
-
-def _standard_tokenizer(english_only: bool) -> Tokenizer:
-    """faster-whisper accepts models that come without a tokenizer, and gives them tiny's."""
-    return load_tokenizer("tiny.en" if english_only else "tiny")
+        is_kept = (cache_folder() / "models" / entry_name(repository)).exists()
+        if not is_kept and (path := hub.fetch(repository, "tokenizer.json")):
+            return Tokenizer(read_tokenizer(path))
+        folder = model_folder(model)
+    file = folder / "tokenizer.json"
+    if not (folder / "model.bin").exists():
+        return Tokenizer(read_tokenizer(file if file.exists() else model_folder(model) / file.name))
+    size = ModelFile(folder).vocabulary_size
+    if file.exists():
+        return Tokenizer(checked(read_tokenizer(file), size, model))
+    # faster-whisper accepts such a folder too. All sizes have tiny's text tokens.
+    standard = load_tokenizer("tiny.en" if size < MULTILINGUAL_SIZE else "tiny")
+    return Tokenizer(resized(standard.backend, size, model))

@@ -22,6 +22,7 @@ from edge_spec.checkpoints.models import model_folder
 from edge_spec.kernels import cpu, library
 from edge_spec.storage import cache_folder, cached
 from edge_spec.whisper.settings import ModelSettings
+from edge_spec.whisper.tokenizer import load_tokenizer
 
 CHECKPOINT = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 
@@ -58,6 +59,52 @@ def test_a_folder_of_safetensors_is_converted_once(tmp_path, own_cache):
     assert (model_folder(tmp_path) / "model.bin").stat().st_mtime_ns == written
 
 
+def test_a_checkpoint_with_vocab_and_merges_needs_no_tokenizer_json(tmp_path, own_cache):
+    names = [*set(CHECKPOINT) - {"tokenizer.json"}, "vocab.json", "merges.txt"]
+    for name, file in hub.fetch_present("openai/whisper-tiny", names).items():
+        shutil.copyfile(file, tmp_path / name)
+    built, text = load_tokenizer(str(tmp_path)), " Grüße, 你好: it's  42%!"
+    assert (built.fingerprint, built.languages) == (tokenizer().fingerprint, tokenizer().languages)
+    assert built.encode(text) == tokenizer().encode(text)
+    assert Recognizer(tmp_path).transcribe(clip("kitchen")).text == TEXTS["kitchen"]
+    (tmp_path / "merges.txt").unlink()
+    with pytest.raises(EdgeSpecError, match="needs tokenizer.json, or vocab.json and merges.txt"):
+        model_folder(tmp_path)
+
+
+def test_a_model_with_the_vocabulary_of_large_v3_never_gets_tinys_special_tokens(
+    tmp_path, own_cache
+):
+    """It is tiny, with a row for Cantonese put in where large-v3 has it."""
+    files = hub.fetch_present("openai/whisper-tiny", [*CHECKPOINT, "vocab.json", "merges.txt"])
+    tensors, table = load_file(files["model.safetensors"]), "model.decoder.embed_tokens.weight"
+    tensors[table] = np.insert(tensors[table], tokenizer().special("translate"), 0, axis=0)
+    config = json.loads(files["config.json"].read_text()) | {"vocab_size": 51866}
+    save_file(tensors, tmp_path / "model.safetensors")
+    (tmp_path / "config.json").write_text(json.dumps(config | {"suppress_tokens": []}))
+    files |= {name: tmp_path / name for name in ("model.safetensors", "config.json")}
+    with pytest.raises(EdgeSpecError, match="for a model of 51865 tokens"):
+        conversion.convert(files, tmp_path / "refused", "it")
+    tinys, _ = files.pop("tokenizer.json"), files.pop("generation_config.json")
+    conversion.convert(files, folder := tmp_path / "model", "it")
+    (folder / "tokenizer.json").unlink()
+    assert load_tokenizer(str(folder)).first_time == tokenizer().first_time + 1
+    with Recognizer(folder) as model:
+        assert "yue" in model.languages
+        assert model.transcribe(clip("kitchen")).text == TEXTS["kitchen"]
+    shutil.copyfile(tinys, folder / "tokenizer.json")
+    with pytest.raises(EdgeSpecError, match="for a model of 51865 tokens"):
+        Recognizer(folder)
+
+
+def test_a_downloaded_model_is_kept_once(tmp_path):
+    folders = {"EDGE_SPEC_CACHE": str(tmp_path / "ours"), "HF_HUB_CACHE": str(tmp_path / "theirs")}
+    command = [sys.executable, "-m", "edge_spec", "download", "tiny"]
+    subprocess.run(command, env=os.environ | folders, check=True)
+    large = [file.name for file in tmp_path.rglob("*") if file.lstat().st_size > 10**7]
+    assert large == ["model.bin"]
+
+
 def test_a_fine_tuned_model_is_converted_again_when_its_source_changes(
     tmp_path, own_cache, monkeypatch
 ):
@@ -67,7 +114,7 @@ def test_a_fine_tuned_model_is_converted_again_when_its_source_changes(
 
     monkeypatch.setattr(conversion, "convert", convert)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(hub, "fetch", lambda *file: hub.on_disk(*file))
+    monkeypatch.setattr(hub, "fetch", lambda *file, **_: hub.on_disk(*file))
     local, repository = tmp_path / "local", tmp_path / "models--me--mine"
     for folder in (local, repository / "refs"):
         folder.mkdir(parents=True)

@@ -1,12 +1,14 @@
 """`WhisperModel` beside faster-whisper's own."""
 
 import inspect
+import pickle
 from dataclasses import asdict
 
 import faster_whisper
 import pytest
 from live_support import EXAMPLE, KITCHEN, TIMER, audio
 
+import edge_spec
 from edge_spec import BatchedInferencePipeline, EdgeSpecError, WhisperModel
 from edge_spec.checkpoints.finding import find_model
 from edge_spec.checkpoints.models import model_folder
@@ -43,7 +45,18 @@ def test_a_detected_language_has_its_real_probability(model):
     segments, info = model.transcribe(CLIP)
     assert [segment.text for segment in segments] == [f" {KITCHEN}"]
     assert info.language == "en" and 0.5 < info.language_probability < 1
-    assert asdict(info)["all_language_probs"][0][0] == "en"
+    languages = vars(info)["all_language_probs"]
+    assert languages[0] == ("en", info.language_probability) and len(languages) == 99
+    assert pickle.loads(pickle.dumps(info)) == info
+
+
+def test_faster_whispers_functions_are_exported(tmp_path):
+    assert set(faster_whisper.__all__) - {"__version__"} <= set(edge_spec.__all__)
+    assert set(faster_whisper.available_models()) <= set(edge_spec.available_models())
+    assert edge_spec.format_timestamp(61.5) == "01:01.500"
+    folder = edge_spec.download_model("tiny", output_dir=str(tmp_path))
+    segments, _ = edge_spec.WhisperModel(folder).transcribe(edge_spec.decode_audio(str(CLIP)))
+    assert folder == str(tmp_path) and [segment.text for segment in segments] == [f" {KITCHEN}"]
 
 
 def test_the_vad_filter_keeps_the_recordings_times(model):

@@ -182,6 +182,11 @@ def test_word_and_segment_timestamps(urls):
     assert answer.words[4].end < 2.5 and 4.5 < answer.words[5].start == answer.segments[1].start
 
 
+def test_verbose_json_has_sentences_and_the_languages_name_unasked(urls):
+    answer = upload(urls[1], wav(audio("kitchen", 3, "timer")), response_format="verbose_json")
+    assert (answer.language, len(answer.segments)) == ("english", 2)
+
+
 def test_a_stream_gives_each_stretch_with_its_logprobs_and_then_the_whole(urls):
     options = {"model": "whisper-1", "stream": True, "include": ["logprobs"]}
     with client_of(urls[1]) as client:
@@ -201,7 +206,10 @@ def test_logprobs_keywords_languages_and_translations(urls):
     assert all(-5 < each.logprob < 0 for each in logprobs)
     assert "Kitchen Lights" in upload(urls[1], sound, keywords=["Hall", "Kitchen Lights"]).text
     named = upload(urls[1], sound, languages=["de", "fr"], response_format="verbose_json")
-    assert named.language in ("de", "fr") and 0.5 <= named.language_probability < 1
+    assert named.language in ("german", "french") and 0.5 <= named.language_probability < 1
+    assert [each.code for each in upload(urls[1], sound, languages=["de", "en"]).languages] == [
+        "en"
+    ]
     with client_of(urls[1]) as client:
         options = {"model": "whisper-1", "response_format": "verbose_json"}
         translated = client.audio.translations.create(file=("a.wav", sound), **options)
