@@ -1,4 +1,4 @@
-"""edge-spec against a real Home Assistant, on loopback. It needs the `tts` extra.
+"""edge-spec against a real Home Assistant, on loopback. It needs the `tts` extra and espeak-ng.
 
 Home Assistant starts in a new folder, with demo devices and no discovery, and recordings go through
 its Assist pipeline. On Linux it can be kept from reaching anything else:
@@ -7,6 +7,7 @@ unshare --net sh -c 'ip link set lo up; ip route add default dev lo; python -m b
 
 import argparse
 import asyncio
+import io
 import socket
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +37,19 @@ config:
 onboarding:
 assist_pipeline:
 demo:
+input_boolean: {{trigger: , custom: }}
+automation:
+  - triggers: [{{trigger: conversation, command: "please pause the living room"}}]
+    actions: [{{action: input_boolean.turn_on, entity_id: input_boolean.trigger}}]
+intent_script:
+  Bedtime:
+    action: [{{action: input_boolean.turn_on, entity_id: input_boolean.custom}}]
 """
+_CUSTOM = "intents: {Bedtime: {data: [{sentences: [turn on the bedroom lights]}]}}\nlanguage: en"
+_VARIANTS = {"pt-BR": ("pt-br", "Sala", "Acenda as luzes da sala.")}
+_VARIANTS |= {
+    "zh-TW": ("cmn-latn-pinyin", "辦公室", "開啟辦公室的燈")
+}  # espeak's voice, an area and a command
 _REQUIREMENTS = """
 import json, pathlib
 from homeassistant import bootstrap, components
@@ -68,6 +82,7 @@ def _serving(port: int, *command: Any) -> Iterator[None]:
 class _Home:
     def __init__(self, session: aiohttp.ClientSession, url: str) -> None:
         self._session, self._url = session, url
+        self.text: str | None = None  # the last that the server sent
 
     async def post(self, path: str, **body: Any) -> Any:
         for _ in range(120):  # it listens before it has started
@@ -109,12 +124,19 @@ class _Home:
         return next(s["state"] for s in await self.call("get_states") if s["entity_id"] == entity)
 
     async def switches_on(self, name: str, language: str, samples: np.ndarray) -> bool:
-        """Rename the light, switch it off, and say the command."""
+        """Rename the light's device, switch it off, and say the command."""
         await self.update(_LIGHT, name_by_user=name)
         target = {"entity_id": _LIGHT}
         await self.call("call_service", domain="light", service="turn_off", target=target)
         await self.say(samples, language)
         return await self.state(_LIGHT) == "on"
+
+    async def _offered(self, language: str) -> str:
+        """As the menu chooses it."""
+        engines = (await self.call("stt/engine/list", language=language))["providers"]
+        return next(e for e in engines if e["engine_id"] == "stt.edge_spec")["supported_languages"][
+            0
+        ]
 
     async def say(self, samples: np.ndarray, language: str = "en") -> list[str]:
         """The types of the pipeline's events."""
@@ -125,7 +147,8 @@ class _Home:
             name=language,
             conversation_engine="conversation.home_assistant",
             stt_engine="stt.edge_spec",
-            **dict.fromkeys(("language", "conversation_language", "stt_language"), language),
+            stt_language=await self._offered(language),
+            **dict.fromkeys(("language", "conversation_language"), language),
             **dict.fromkeys(unused),
         )
         stages = {"start_stage": "stt", "end_stage": "intent", "pipeline": pipeline["id"]}
@@ -141,17 +164,54 @@ class _Home:
             types.append(event["type"])
             if event["type"] in ("stt-end", "error"):
                 print(event["data"])
+                self.text = event["data"].get("stt_output", {}).get("text")
         await asyncio.sleep(3)  # a demo lock takes two seconds to open
         return types
 
 
-async def _checks(data: Path, url: str) -> dict[str, bool]:
+async def _variants(home: _Home) -> dict[str, bool]:
+    checks = {}
+    for language, (voice, name, text) in _VARIANTS.items():
+        area = await home.call("config/area_registry/create", name=name)
+        await home.update(_LIGHT, area_id=area["area_id"])
+        sound = subprocess.check_output(["espeak-ng", "--stdout", "-s", "150", "-v", voice, text])
+        checks[language] = await home.switches_on("Spot", language, read_samples(io.BytesIO(sound)))
+    return checks
+
+
+async def _names(home: _Home, speaker: Speaker) -> dict[str, bool]:
+    """A command is only sent in the templates' spelling if the server has accepted it."""
+    checks, change = {}, partial(home.call, "config/entity_registry/update", entity_id=_LIGHT)
+    area = await home.call("config/area_registry/create", name="Study")
+    for label, name, changes in (
+        ("An alias", "Reading Lamp", {"aliases": ["Reading Lamp"]}),
+        (
+            "An entity with its own area",
+            "Lantern",
+            {"aliases": [None], "name": "Lantern", "area_id": area["area_id"]},
+        ),
+    ):
+        await change(**changes)
+        is_on = await home.switches_on("Spot", "en", speaker.say(f"Turn on the {name.lower()}."))
+        checks[label] = is_on and home.text == f"turn on the {name}"
+    await home.update("light.ceiling_lights", name_by_user="Bedroom Lights")
+    for label, entity, text in (
+        ("A sentence trigger", "trigger", "please pause the living room"),
+        ("A custom sentence before a built-in", "custom", "turn on the bedroom lights"),
+    ):
+        await home.say(speaker.say(text))
+        checks[label] = await home.state(f"input_boolean.{entity}") == "on" and home.text == text
+    return checks
+
+
+async def _checks(data: Path, url: str, sentences: Path, model: str) -> dict[str, bool]:
     french = {case.row["text"]: case.samples for case in sets.commands(data, "fr")}
     speaker, port, checks = Speaker(vary=False), _free_port(), {}
     async with aiohttp.ClientSession() as session:
         home = _Home(session, url)
         serve = ["serve", "--uri", f"tcp://{_HOST}:{port}", "--caution", "HassTurnOff=1"]
         serve += ["--hass-token", await home.onboard(), "--hass-api", f"{url}/api"]
+        serve += ["--grammar", "home-assistant", "--grammar", str(sentences), "--model", model]
         with _serving(port, sys.executable, "-m", "edge_spec", *serve):
             await home.add_wyoming(port)
             await home.update("light.kitchen_lights", name_by_user="Spare")  # to free its name
@@ -161,6 +221,7 @@ async def _checks(data: Path, url: str) -> dict[str, bool]:
             await home.update(_LIGHT, area_id=area["area_id"])
             command = french["allume les lumières dans le Bureau"]
             checks["French"] = await home.switches_on("Plafonnier", "fr", command)
+            checks |= await _variants(home) | await _names(home, speaker)
 
             exposed = {"assistants": ["conversation"], "entity_ids": [_LOCK], "should_expose": True}
             await home.call("homeassistant/expose_entity", **exposed)
@@ -181,6 +242,7 @@ async def _checks(data: Path, url: str) -> dict[str, bool]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=harness.absolute, metavar="DATA")
     parser.add_argument("hass", type=Path, metavar="HASS", help="Home Assistant's program")
+    parser.add_argument("--model", default="base")
     parser.add_argument("--requirements", action="store_true", help="list what it needs, and stop")
 
 
@@ -191,8 +253,12 @@ def run(args: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
         port = _free_port()
         Path(folder, "configuration.yaml").write_text(_CONFIGURATION.format(host=_HOST, port=port))
+        (sentences := Path(folder, "custom_sentences", "en")).mkdir(parents=True)
+        (sentences / "bedtime.yaml").write_text(_CUSTOM)
         with _serving(port, args.hass, "--config", folder, "--skip-pip"):
-            checks = asyncio.run(_checks(args.data, f"http://{_HOST}:{port}"))
+            checks = asyncio.run(
+                _checks(args.data, f"http://{_HOST}:{port}", sentences, args.model)
+            )
     harness.show(["check", "holds"], checks.items())
     if not all(checks.values()):
         raise EdgeSpecError("A check has failed.")

@@ -43,6 +43,7 @@ class Sentence:
     undefined: frozenset[str]  # "{list}" and "<rule>"
     lacking: frozenset[str]  # context that it requires and none of its lists has
     built_in: bool
+    precedence: int = 1  # as in Home Assistant: a trigger is 0, the user's sentence 1, a built-in 2
 
 
 @dataclass
@@ -86,7 +87,7 @@ class _Scope:
         self._conditions = Conditions(
             block.requires_context, block.excludes_context, block.name_domains
         )
-        self._built_in, rules, lists = block.built_in, block.expansion_rules, block.lists
+        self._block, rules, lists = block, block.expansion_rules, block.lists
         own = {name: SlotList.defined(body, compiler.speech) for name, body in lists.items()}
         self._rules = {**compiler.rules, **rules} if rules else compiler.rules
         self._lists = {**compiler.lists, **own} if own else compiler.lists
@@ -113,7 +114,8 @@ class _Scope:
             lists,
             frozenset(undefined),
             lacking if expression is not NEVER else frozenset(),
-            self._built_in,
+            self._block.built_in,
+            0 if self._block.trigger else 1 + self._block.built_in,
         )
 
     def _template(self, template: str) -> Expression:

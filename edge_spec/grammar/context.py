@@ -1,6 +1,6 @@
 """hassil's `requires_context` and `excludes_context`, and Home Assistant's `name_domains`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 Context = Mapping[str, Any]
@@ -20,6 +20,7 @@ class Conditions:
         # `area: {slot: true}` is the room that the microphone is in, which the application knows.
         self._optional |= {key for key, wanted in self._required.items() if _is_any_slot(wanted)}
         self.needed = self._required.keys() - self._optional
+        self.domains = _listed(_value(self._required.get("domain")) or [])
         self.identity = repr((self._required, self._excluded))
 
     def allow(self, context: Context) -> bool:
@@ -52,4 +53,8 @@ def _value(setting: Any) -> Any:
 
 
 def _fits(given: object, wanted: object) -> bool:
-    return _value(given) in (wanted if isinstance(wanted, list | tuple | set) else [wanted])
+    return _value(given) in _listed(wanted)
+
+
+def _listed(wanted: Any) -> Collection[Any]:
+    return wanted if isinstance(wanted, list | tuple | set) else [wanted]

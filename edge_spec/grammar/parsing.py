@@ -35,6 +35,7 @@ class Piece(NamedTuple):
     slot: str | None = None
     entry: Entry = Entry(None)
     reader: Reader | None = None
+    skipped: str = ""  # a skip word, as the templates spell it
 
 
 class Meaning(NamedTuple):
@@ -62,7 +63,8 @@ def meanings(
     """The best meaning, followed by any other that fits the text exactly as well."""
     parser = _Parser(heard, automaton, _unspaced if spoken else plain, budget)
     found = [meaning for sentence in sentences for meaning in parser.sentence(sentence)]
-    fewest: dict[int, int] = {}
+    first = min((each.rank[0] for each in found), default=0)
+    found, fewest = [each for each in found if each.rank[0] == first], dict[int, int]()
     for each in sorted(found, key=lambda each: each.slips):
         fewest.setdefault(len(each.wildcards), each.slips)
     # Spelling settles only what nothing else does, and never in favour of a wildcard.
@@ -102,6 +104,7 @@ class _Parser:
         wild = [len(piece.written) for piece in pieces if piece.reader is WILDCARD]
         name = filled.get("name")
         rank = (
+            sentence.precedence,
             -len(name.written) if name and name.reader is not WILDCARD else 0,
             len(wild),
             sum(piece.entry.liberty for piece in pieces),
@@ -113,7 +116,10 @@ class _Parser:
         slips = Levenshtein.distance(
             self._spelled, self._spelling("".join(p.spelled for p in pieces))
         )
-        return Meaning(Intent(sentence.intent, slots), _written(pieces), pieces, slips, rank)
+        # Home Assistant gets its skip words, since a trigger that we do not know may need them.
+        # Next to a wildcard, it would take them for a part of that.
+        text = _written(pieces, with_skipped=sentence.built_in and not wild)
+        return Meaning(Intent(sentence.intent, slots), text, pieces, slips, rank)
 
     def _read(self, part: Expression, start: int) -> Ways:
         ways = self._known.get((part, start))
@@ -192,9 +198,11 @@ class _Parser:
             ways = self._known[None, start] = {start: [()]}
             waiting = [start] if self._skips else []
             for begin in waiting:
-                for end, _ in self._entries(self._skips, begin) if self._skips else ():
+                for end, entry in self._entries(self._skips, begin) if self._skips else ():
                     if end not in ways:
-                        ways[end] = [(Piece("", f" {self._text(start, end)} "),)]
+                        words = "".join(piece.skipped for piece in ways[begin][0])
+                        heard = f" {self._text(start, end)} "
+                        ways[end] = [(Piece("", heard, skipped=f" {words} {entry.written} "),)]
                         waiting.append(end)
         return self._known[None, start]
 
@@ -241,5 +249,5 @@ def _wild_length(way: tuple[Piece, ...]) -> int:
     return sum(len(piece.written) for piece in way if piece.reader is WILDCARD)
 
 
-def _written(pieces: Iterable[Piece]) -> str:
-    return " ".join("".join(piece.written for piece in pieces).split())
+def _written(pieces: Iterable[Piece], with_skipped: bool = False) -> str:
+    return " ".join("".join(p.written + p.skipped * with_skipped for p in pieces).split())

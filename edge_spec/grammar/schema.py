@@ -27,6 +27,7 @@ class Block(Section):
     expansion_rules: dict[str, Template] = {}
     speech_to_phrase: bool = False  # Home Assistant's mark on the phrasings that people use most
     built_in: bool = False
+    trigger: bool = False  # of an automation
     response: object = None
     example: object = None
     metadata: object = None

@@ -57,7 +57,8 @@ def load_document(
     wanted = language or min(tags, key=lambda tag: (len(tag), tag), default="")
     # Each source gives one regional variant: de-CH has other words than de, not more of them.
     best = closest(wanted, tags)
-    merged: dict[str, Any] = {"language": wanted, "languages": found, "intents": {}, "warnings": []}
+    merged: dict[str, Any] = {"language": wanted, "intents": {}, "warnings": []}
+    merged["languages"] = sorted(tags)
     for parts in read:
         if parts is None:
             merged["language"] = wanted or "en"

@@ -8,6 +8,7 @@ from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar, network_of
 from edge_spec.grammar.network import Network
+from edge_spec.grammar.triggers import TRIGGER
 from edge_spec.options import CAUTION, OTHER_INTENTS, Caution, DecodeOptions
 from edge_spec.pipeline.guided import GuidedMode
 from edge_spec.pipeline.request import Request
@@ -88,7 +89,7 @@ def check_cautions(caution: Caution, grammar: Grammar) -> None:
 def check_intents(setting: str, intents: Iterable[str], grammar: Grammar) -> None:
     """A setting for a misspelled intent would silently do nothing."""
     known = {each.intent for each in network_of(grammar).every_sentence}
-    if unknown := sorted(map(str, set(intents) - known)):
+    if unknown := sorted(map(str, set(intents) - known - {TRIGGER})):  # triggers arrive later
         raise EdgeSpecError(
             f"{setting} names {', '.join(unknown)}, which the grammar has no intent for. "
             "Check the spelling."

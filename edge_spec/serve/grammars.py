@@ -6,10 +6,12 @@ from typing import Any
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar, grammar_of, with_added_names
-from edge_spec.grammar.sources import HOME_ASSISTANT, load_document
-from edge_spec.text.languages import normal_tag
+from edge_spec.grammar.sources import HOME_ASSISTANT, HOME_LISTS, Source, load_document
+from edge_spec.grammar.triggers import trigger_source
+from edge_spec.text.languages import family, normal_tag
 
-Names = Mapping[str, Sequence[Any]]  # values, by their list's name
+Names = Mapping[str, Sequence[Any]]  # values, by their list's name or one of these:
+TRIGGERS, UNEXPOSED = "triggers", "unexposed"
 _KEPT_LANGUAGES = 8
 
 
@@ -23,7 +25,9 @@ class Grammars:
         self._loaded = lru_cache(_KEPT_LANGUAGES)(self._load)
         self._current = lru_cache(_KEPT_LANGUAGES)(self._with_names)
         # For a request that names no language. None leaves it to be detected.
-        self.language = language or self._only_language()
+        own = load_document([s for s in sources if s != HOME_ASSISTANT], "", skip_foreign=True)
+        self._tags, families = own.languages, list(set(map(family, own.languages)))
+        self.language = language or (families[0] if len(families) == 1 else None)
         # A fault in a source is found now, before anyone speaks.
         if not self.get(self.language or "en") and self.language:
             raise EdgeSpecError(
@@ -36,17 +40,23 @@ class Grammars:
         if self._named is not self.names:
             self._named = self.names
             self._current.cache_clear()
-        return self._current(normal_tag(language))
+        tag, own = normal_tag(language), normal_tag(self.language)
+        # A client that names no variant gets the server's: "pt" must not override "pt-BR".
+        return self._current(own if tag == family(own) else tag)
 
-    def _only_language(self) -> str | None:
-        own = [source for source in self._sources if source != HOME_ASSISTANT]
-        found = load_document(own, "", skip_foreign=True).languages
-        return found[0] if len(found) == 1 else None
+    def variants(self) -> list[str]:
+        """The regional tags that have templates of their own."""
+        import home_assistant_intents
 
-    def _load(self, language: str) -> Grammar | None:
-        document = load_document(self._sources, language, skip_foreign=True)
+        tags = {*self._tags, *home_assistant_intents.get_languages() * self.has_built_ins}
+        return sorted({tag.replace("_", "-") for tag in tags if "-" in normal_tag(tag)})
+
+    def _load(self, language: str, triggers: tuple[str, ...]) -> Grammar | None:
+        sources: list[Source] = [*self._sources, trigger_source(triggers)]
+        document = load_document(sources, language, skip_foreign=True)
         return grammar_of(document) if document.intents else None
 
     def _with_names(self, language: str) -> Grammar | None:
-        grammar = self._loaded(language)
-        return with_added_names(grammar, self._named) if grammar and self._named else grammar
+        grammar = self._loaded(language, tuple(self._named.get(TRIGGERS, ())))
+        lists = {name: self._named[name] for name in HOME_LISTS if name in self._named}
+        return with_added_names(grammar, lists) if grammar and lists else grammar

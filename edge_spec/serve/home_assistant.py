@@ -1,10 +1,10 @@
-"""Follows the names of a home's devices, areas and floors over Home Assistant's WebSocket API."""
+"""Follows a home's names and sentence triggers over Home Assistant's WebSocket API."""
 
 import asyncio
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,12 +12,15 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.serve.grammars import Names
+from edge_spec.grammar.sources import HOME_LISTS
+from edge_spec.serve.grammars import TRIGGERS, Names
+from edge_spec.serve.home_names import fetch_names
 from edge_spec.storage import cache_folder, replacing
 
 _log = logging.getLogger(__name__)
 
-_REGISTRIES = ("entity", "device", "area", "floor")
+_EVENTS = [f"{each}_registry_updated" for each in ("entity", "device", "area", "floor")]
+_EVENTS += ["automation_reloaded"]
 # In seconds. A name that is in no registry changes without an event, so all are also polled.
 _POLL, _SETTLE, _REFRESH, _ANSWER, _FIRST_RETRY, _LAST_RETRY = 60, 0.3, 2, 30, 1, 30
 _LARGEST_MESSAGE = 64 << 20  # bytes; one holds the state of every entity
@@ -79,11 +82,11 @@ class HomeAssistant:
         ):
             connection = Connection(socket)
             await connection.log_in(self._token)
-            for registry in _REGISTRIES:
-                await connection.call("subscribe_events", event_type=f"{registry}_registry_updated")
+            for event in _EVENTS:
+                await connection.call("subscribe_events", event_type=event)
             while True:
                 self._wanted.clear()
-                self._take(await _fetch_names(connection))
+                self._take(await fetch_names(connection.call))
                 self._retry, self._complaint, self._is_connected = _FIRST_RETRY, "", True
                 self._fetched.set()
                 await _first_of(self._wanted.wait(), connection.wait_for_changes(_POLL))
@@ -93,8 +96,8 @@ class HomeAssistant:
             return
         self._names = names
         self._on_names(names)
-        counts = ", ".join(f"{len(values)} {name}s" for name, values in names.items())
-        _log.info("Home Assistant has %s.", counts)
+        counts = (len(names[key]) for key in (*HOME_LISTS, TRIGGERS))
+        _log.info("Home Assistant has %d names, %d areas, %d floors and %d triggers.", *counts)
         with suppress(OSError):  # they are only needed after a restart while it is down
             self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
             with replacing(self._file) as partial:
@@ -148,28 +151,3 @@ async def _first_of(*waits: Coroutine[Any, Any, object]) -> None:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-
-
-async def _fetch_names(connection: Connection) -> dict[str, Any]:
-    """As Home Assistant's own agent lists them."""
-    exposed = (await connection.call("homeassistant/expose_entity/list"))["exposed_entities"]
-    ids = {entity for entity, assistants in exposed.items() if assistants.get("conversation")}
-    entries = await connection.call("config/entity_registry/get_entries", entity_ids=sorted(ids))
-    devices = []
-    for state in sorted(await connection.call("get_states"), key=lambda each: each["entity_id"]):
-        if (entity := state["entity_id"]) in ids:
-            attributes, context = state["attributes"], {"domain": entity.partition(".")[0]}
-            if attributes.get("device_class"):
-                context["device_class"] = attributes["device_class"]
-            names = _spoken(attributes.get("friendly_name"), entries.get(entity) or {})
-            devices += [{"in": name, "context": context} for name in names]
-    lists: dict[str, Any] = {"name": devices}
-    for kind in ("area", "floor"):
-        places = await connection.call(f"config/{kind}_registry/list")
-        lists[kind] = [name for place in places for name in _spoken(place["name"], place)]
-    return lists
-
-
-def _spoken(name: object, entry: dict[str, Any]) -> Iterable[str]:
-    names = (str(each).strip() for each in (name, *entry.get("aliases", ())) if each is not None)
-    return filter(None, dict.fromkeys(names))

@@ -16,10 +16,13 @@ from edge_spec.audio.splitting import WINDOW
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar
 from edge_spec.recognizer import Recognizer
-from edge_spec.results import CONFIRM, REJECT, Transcript, joined
+from edge_spec.results import ACCEPT, CONFIRM, REJECT, Transcript, joined
 from edge_spec.serve.grammars import Grammars
 from edge_spec.serve.home_assistant import HomeAssistant
+from edge_spec.serve.missing_names import missing_name
 from edge_spec.serve.withholding import would_be_obeyed
+from edge_spec.text.languages import family
+from edge_spec.text.scripts import converter
 
 T = TypeVar("T")
 Audio = np.ndarray | IO[bytes]
@@ -81,6 +84,15 @@ class Service:
     def idle(self) -> bool:
         return not self._queued
 
+    @property
+    def languages(self) -> list[str]:
+        """Home Assistant asks for a regional variant only if it is offered."""
+        codes, variants = (
+            self.recognizer.languages,
+            self.grammars.variants() if self.grammars else [],
+        )
+        return [*codes, *(tag for tag in variants if family(tag) in codes)]
+
     def check_room(self) -> None:
         if self._queued >= self.limits.queue:
             raise Refusal(
@@ -140,8 +152,7 @@ class Service:
 
         def is_harmless() -> bool:
             assert self.grammars
-            spoken = language or self.grammars.language or result.language
-            grammar = self._grammar(spoken, self.policy.task)
+            grammar = self._grammar_for(result, language)
             return not (
                 grammar and would_be_obeyed(result.text, grammar, self.grammars.has_built_ins)
             )
@@ -162,6 +173,23 @@ class Service:
             _log.info("%s (%s)%s", result.verdict, result.verdict_reason, meaning)
         _log.debug("%r in %.0f ms", result.text, result.stats.total_ms)
 
+    async def report_names(self, result: Transcript, language: str | None) -> None:
+        """Log a rejected command that lacks only a name. Other speech stays out of the log."""
+
+        def cause() -> str | None:
+            grammar = self._grammar_for(result, language)
+            assert self.grammars
+            return missing_name(result.text, grammar, self.grammars.names) if grammar else None
+
+        if result.verdict in (REJECT, CONFIRM) and (found := await self._work(cause)):
+            _log.info("Heard %r. %s", result.text, found)
+
+    def _grammar_for(self, result: Transcript, language: str | None) -> Grammar | None:
+        assert self.grammars
+        return self._grammar(
+            language or self.grammars.language or result.language, self.policy.task
+        )
+
     def _recognize(
         self, audio: Audio, draft: list[int] | None, judged: bool, options: dict[str, Any]
     ) -> Transcript:
@@ -173,7 +201,9 @@ class Service:
         if grammar is None:
             _log.info("No verdict: the grammar has no sentence in %.20r.", language)
             return transcribe(language=language, learn=False)
-        return transcribe(language=language, grammar=grammar)
+        result = transcribe(language=language, grammar=grammar)
+        convert = converter(grammar.language) if result.verdict != ACCEPT else None
+        return replace(result, text=convert(result.text)) if convert else result
 
     def _grammar(self, spoken: str | None, task: str) -> Grammar | None:
         assert self.grammars

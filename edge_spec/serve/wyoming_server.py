@@ -177,16 +177,18 @@ class _Client:
             self._streamed = text
 
     async def _answer(self, result: Transcript) -> None:
-        self._service.report(result)
         language = None if self._request.language == "auto" else self._request.language
-        text = result.text if await self._service.concluded(result, language) else ""
-        if text != result.text:
+        text = result.text
+        if not await self._service.concluded(result, language):
+            text = ""
             # Home Assistant ends its pipeline on an error, and the satellite shows that. On an
             # empty transcript alone, the speaker would get no sign.
             cause = f"The command was not understood well enough ({result.verdict_reason})."
             self._send(Error(cause, "not_understood"))
+        self._service.report(result)
         self._stream(text)
         await self._conclude(asr.Transcript(text, language=result.language))
+        await self._service.report_names(result, language)
 
     async def _conclude(self, transcript: asr.Transcript) -> None:
         self._send(transcript)
@@ -239,7 +241,7 @@ def _describe(service: Service) -> info.Info:
         attribution=info.Attribution("OpenAI", "https://github.com/openai/whisper"),
         installed=True,
         version=None,
-        languages=service.recognizer.languages,
+        languages=service.languages,
     )
     program = info.AsrProgram(
         name="edge-spec",

@@ -8,9 +8,12 @@ stays, since it tells a spelled letter from a word. "#" opens each number, so "1
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from edge_spec.text.languages import family
+from edge_spec.text.scripts import converter
 from edge_spec.text.words import UNSPACED_CHARACTER
 
 GAP, NUMBER = " ", "#"
@@ -19,6 +22,7 @@ _LETTERS = {"ß": "ss", "œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d",
 _MARKS = {"-": "-", "−": "-", "–": "-", ".": ".", ",": ",", "٫": ",", "º": "°", "ʼ": GAP}
 # Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points. Other marks are letters.
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0670]")
+_ONE_SCRIPT = {"zh": "zh-cn", "yue": "zh-cn", "sr": "sr-latn"}
 _AFTER_LETTER, _AFTER_DIGIT, _IN_CODE = "a", "0", "A"
 _NOT_A_WORD = re.compile(r"[^\w%°]+")
 
@@ -35,17 +39,13 @@ class Scanned(NamedTuple):
 class Alphabet(dict[int, str]):
     """Each character's symbols, as a table for `str.translate` that fills itself."""
 
-    def __init__(self, chinese: bool) -> None:
-        self._word_key, self._simplified = lru_cache(1 << 14)(self._scan_word), None
-        if chinese:
-            from opencc import OpenCC
-
-            self._simplified = OpenCC("t2s").convert
+    def __init__(self, in_one_script: Callable[[str], str] | None) -> None:
+        """Whisper writes a language that has two scripts in either."""
+        self._word_key, self._in_one_script = lru_cache(1 << 14)(self._scan_word), in_one_script
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
-        if self._simplified and UNSPACED_CHARACTER.match(character):
-            character = self._simplified(character)
+        character = self._in_one_script(character) if self._in_one_script else character
         parts = character if character in _MARKS else unicodedata.normalize("NFKD", character)
         folded = "".join(map(_fold, _ACCENT.sub("", parts)))
         if UNSPACED_CHARACTER.match(character) or "⁄" in parts:  # "2½" is not 21
@@ -102,7 +102,7 @@ class Alphabet(dict[int, str]):
 
 @cache
 def alphabet(language: str) -> Alphabet:
-    return Alphabet(chinese=language.lower().startswith(("zh", "yue")))
+    return Alphabet(converter(_ONE_SCRIPT.get(family(language), "")))
 
 
 def plain(text: str) -> str:

@@ -18,8 +18,11 @@ from wyoming.client import AsyncClient
 from wyoming.info import Describe, Info
 
 from edge_spec.cli.wyoming_flags import from_environment
+from edge_spec.grammar.grammar import network_of
 from edge_spec.serve.grammars import Grammars
 from edge_spec.serve.home_assistant import HomeAssistant
+from edge_spec.serve.home_names import fetch_names
+from edge_spec.serve.missing_names import missing_name
 
 TOKEN = "s3cret-token"
 
@@ -29,6 +32,7 @@ class Home:
 
     def __init__(self):
         self.name, self.sockets, self.loop = "Desk lamp", [], asyncio.new_event_loop()
+        self.triggers = []
 
     def answers(self):
         lights = {"light.a": self.name, "light.hidden": "Hidden"}
@@ -37,7 +41,12 @@ class Home:
             "homeassistant/expose_entity/list": {
                 "exposed_entities": {"light.a": {"conversation": True}}
             },
-            "config/entity_registry/get_entries": {"light.a": {"aliases": ["Reading lamp"]}},
+            "config/entity_registry/get_entries": {
+                "light.a": {"aliases": [None, "Reading lamp"], "name": self.name},
+                "light.hidden": None,
+            },
+            "config/device_registry/list": [],
+            "conversation/sentences/list": {"trigger_sentences": self.triggers},
             "get_states": [
                 {"entity_id": k, "attributes": {"friendly_name": v}} for k, v in lights.items()
             ],
@@ -92,16 +101,21 @@ def test_names_are_fetched_followed_and_kept_for_when_the_home_is_down(tmp_path,
     with home.running() as api:
         arguments = [*BOTH, "--grammar", "home-assistant", "--hass-api", api, "--beam-size", "0"]
         with server(log, *arguments, "--debug") as process:
-            wait_for(log, "has 2 names, 1 areas, 0 floors")
+            wait_for(log, "has 2 names, 1 areas, 0 floors and 0 triggers")
             assert text_of(ask(process.urls[0], audio("kitchen"))) != spelled
+            wait_for(
+                log, "Heard 'Turn on the kitchen lights.'. No device or area is named 'kitchen'."
+            )
             home.rename("Kitchen Lights")
             wait_for(log, "Home Assistant has", 2)
             assert text_of(ask(process.urls[0], audio("kitchen"))) == spelled
             home.name = "Front Door"  # with no event
             assert text_of(ask(process.urls[0], audio("alarm"))) == TEXTS["alarm"]
             assert log.read_text().count("Home Assistant has") == 3
+            home.triggers = ["Wake me up at seven tomorrow morning"]
             home.rename("Kitchen Lights")
             wait_for(log, "Home Assistant has", 4)
+            assert text_of(ask(process.urls[0], audio("alarm"))) == home.triggers[0]
         assert "accept (clear), HassTurnOn" in log.read_text() and TOKEN not in log.read_text()
         with server(log, *arguments, "--hass-token", "wrong"):
             wait_for(log, "refuses the token")
@@ -126,6 +140,71 @@ def test_kept_names_are_for_the_owner_alone(tmp_path, monkeypatch):
     folder.chmod(0o755), file.chmod(0o644)
     HomeAssistant(api, TOKEN, print)
     assert [path.stat().st_mode & 0o777 for path in (folder, file)] == [0o700, 0o600]
+
+
+@pytest.mark.parametrize(
+    ("entry", "names"),
+    [
+        ({}, ["Hub Socket Power"]),
+        ({"area_id": "study"}, ["Power"]),
+        ({"name": "Heater", "aliases": ["Fire", None]}, ["Fire", "Hub Socket Heater"]),
+        ({"aliases": ["Fire"]}, ["Fire"]),
+        ({"aliases": []}, []),
+        ({"device_id": "apart", "original_name": None}, ["Lamp"]),
+        (None, ["Friendly"]),
+    ],
+)
+def test_an_entitys_names_are_its_aliases(entry, names):
+    usual = {"aliases": [None], "original_name": "Power", "device_id": "socket"}
+    answers = Home().answers()
+    answers["get_states"] = [{"entity_id": "light.a", "attributes": {"friendly_name": "Friendly"}}]
+    answers["config/entity_registry/get_entries"] = {
+        "light.a": None if entry is None else usual | {"next_name_part": "device"} | entry
+    }
+    answers["config/device_registry/list"] = [
+        {"id": "hub", "name": "Hub"},
+        {"id": "socket", "name": "Plug", "name_by_user": "Socket", "parent_device_id": "hub"},
+        {"id": "apart", "name": "Lamp", "area_id": "study", "parent_device_id": "hub"},
+    ]
+
+    async def call(kind, **_):
+        return answers[kind]
+
+    assert [each["in"] for each in asyncio.run(fetch_names(call))["name"]] == names
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "cause"),
+    [
+        ("en", "Turn on the lava lamp.", "No device or area is named 'lava"),
+        ("en", "Unlock the back door.", "'back door' is not exposed"),
+        ("en", "Unlock the desk lamp.", "does not fit 'desk lamp', whose domain is light"),
+        ("zh-TW", "打開咖啡機", "No device or area is named '咖啡機'"),
+        ("en", "Why is the sky blue?", None),
+        ("en", "Turn on the desk lamp.", None),
+    ],
+)
+def test_a_rejection_says_which_name_is_missing(language, text, cause):
+    grammars, lamp = Grammars(["home-assistant"], None), {"in": "Desk lamp"}
+    grammars.names = {"name": [lamp | {"context": {"domain": "light"}}], "unexposed": ["Back Door"]}
+    found = missing_name(text, grammars.get(language), grammars.names)
+    assert cause in found if cause else found is None
+
+
+@pytest.mark.parametrize(
+    ("own", "asked", "heard", "sent"),
+    [
+        (None, "zh-TW", "打开客厅的灯", "打開客廳的燈"),
+        ("zh-TW", "zh", "打开客厅的灯", "打開客廳的燈"),
+        ("zh-TW", "zh-CN", "打開客廳的燈", "打开客廳的灯"),
+        (None, "sr-Latn", "Колико је сати?", "koliko je sati"),
+    ],
+)
+def test_a_regional_variant_keeps_its_templates_and_its_script(own, asked, heard, sent):
+    grammars = Grammars(["home-assistant"], own)
+    grammars.names = {"area": ["客廳"]}
+    assert {"pt-BR", "zh-TW", "zh-HK", "de-CH", "sr-Latn"} <= set(grammars.variants())
+    assert network_of(grammars.get(asked)).parse(heard, spoken=True)[0].text == sent
 
 
 def test_the_users_own_lists_survive_the_homes_names(tmp_path):
@@ -158,6 +237,12 @@ def test_each_request_uses_the_grammar_of_its_own_language(urls):
     assert "verdict" not in upload(urls[1], wav(audio("timer")), language="de").model_dump()
 
 
+async def described(url):
+    async with AsyncClient.from_uri(url) as client:
+        await client.write_event(Describe().event())
+        return Info.from_event(await client.read_event()).asr[0]
+
+
 def test_a_doubtful_command_reaches_home_assistant_as_an_error(tmp_path):
     names = {"lists": {"name": {"values": [{"in": "Front Door", "context": {"domain": "lock"}}]}}}
     names["lists"]["area"] = {"values": ["Kitchen"]}
@@ -169,6 +254,7 @@ def test_a_doubtful_command_reaches_home_assistant_as_an_error(tmp_path):
             events = ask(up.urls[0], audio(name))
             assert [e.data["code"] for e in events if e.type == "error"] == ["not_understood"]
             assert text_of(events) == ""
+        assert "pt-BR" in asyncio.run(described(up.urls[0])).models[0].languages
         events = ask(up.urls[0], audio("alarm"))
         assert text_of(events) == TEXTS["alarm"] and "error" not in [e.type for e in events]
 
@@ -181,8 +267,7 @@ def test_http_carries_the_verdict_and_the_intent(urls):
 def test_the_server_ends_the_command_itself(urls):
     async def conversation():
         async with AsyncClient.from_uri(urls[0]) as client:
-            await client.write_event(Describe().event())
-            assert Info.from_event(await client.read_event()).asr[0].requires_external_vad is False
+            assert (await described(urls[0])).requires_external_vad is False
             await speak(client, audio("timer", 1))
             while (event := await asyncio.wait_for(client.read_event(), 30)).type != "transcript":
                 pass
