@@ -5,14 +5,12 @@ texts of the `dev` files, and each has its own grammar. It needs the `tts` extra
 """
 
 import argparse
-import csv
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from bench import harness
 from bench.fitting.hearing import Heard, Store, is_meant
-from bench.fitting.logit import Choice, Choices
+from bench.fitting.logit import Choice, Choices, write
 from edge_spec.benchmark.commands import calibration_error, reliability
 from edge_spec.pipeline.judging import HOPELESS
 from edge_spec.results import ACCEPT
@@ -38,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("work", type=harness.absolute, metavar="WORK", help="a folder for the examples, 1.2 GB")
     add("--jobs", type=int, default=2, help="processes (default: 2)")
     add("--models", nargs="+", choices=TRAINING, default=[*TRAINING], help="to check")
+    add("--held-out", type=int, default=HELD_OUT, metavar="N", help="examples to check on")
     harness.add_parts(parser, fit, ablation, held_out)
 
 
@@ -50,7 +49,7 @@ def fit(args: argparse.Namespace) -> Iterator[str]:
     heard = _training(args.store)
     columns = fitted(heard)
     columns[SECOND] = _second(args.store, heard["base"][: TRAINING["small"]], columns)
-    write(columns, weights.FILE)
+    write(columns)
     yield f"Wrote {weights.FILE}."
 
 
@@ -78,11 +77,13 @@ def ablation(args: argparse.Namespace) -> Iterator[str]:
 
 
 def held_out(args: argparse.Namespace) -> Iterator[str]:
-    args.store.make("dev", HELD_OUT)
+    args.store.make("dev", args.held_out)
     rows = []
     for model in args.models:
-        heard = args.store.heard(model, "dev", HELD_OUT)
+        heard = args.store.heard(model, "dev", args.held_out)
         rows += [[model, *_counts(heard, model)], [f"{model} as unknown", *_counts(heard, None)]]
+        orders = [each for each in heard if each.kind != "statement"]
+        rows.append([f"{model} without statements", *_counts(orders, model)])
     header = ["commands", "accepted right", "accepted wrong", "near misses", "accepted"]
     yield harness.table(["model", *header, "calibration error"], rows)
 
@@ -96,15 +97,6 @@ def fitted(heard: dict[str, list[Heard]]) -> Columns:
             columns[model + head] = _choices(own, head).fit(names, SUPPORTING, shared, _KINSHIP)
         columns[OTHER + head] = _choices(pooled, head, _WARINESS).fit(names, SUPPORTING)
     return columns
-
-
-def write(columns: Columns, file: Path) -> None:
-    with file.open("w", encoding="utf-8", newline="") as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(["feature", *columns])
-        for name in dict.fromkeys(name for own in reversed(columns.values()) for name in own):
-            cells = (f"{own[name] + 0:.3f}" if name in own else "" for own in columns.values())
-            writer.writerow([name, *cells])
 
 
 def _training(store: Store) -> dict[str, list[Heard]]:

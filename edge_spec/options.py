@@ -342,6 +342,17 @@ class ListenOptions(_Checked):
         action="append",
         metavar="INTENT",
     )
+    wake: str | Sequence[str] | None = _setting(
+        None,
+        'a wake phrase, such as "hey bruno"; may be repeated',
+        lambda name, given: _check_names(name, [given] if isinstance(given, str) else given),
+        action="append",
+        metavar="PHRASE",
+    )
+
+    @property
+    def wake_phrases(self) -> tuple[str, ...]:
+        return (self.wake,) if isinstance(self.wake, str) else tuple(self.wake or ())
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The public face: it checks the settings, builds a pipeline, and lets callers take turns."""
 
+import logging
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +13,7 @@ import numpy as np
 
 from edge_spec.audio.reading import SAMPLE_RATE, read_blocks
 from edge_spec.errors import EdgeSpecError
-from edge_spec.options import Caution, Options, PathLike
+from edge_spec.options import Caution, ListenOptions, Options, PathLike
 from edge_spec.pipeline.recording import (
     MOST_LANES,
     Stretch,
@@ -23,10 +24,14 @@ from edge_spec.pipeline.recording import (
 from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.result import silent
 from edge_spec.pipeline.stretch import Pipeline, Recognition
-from edge_spec.results import Stats, Transcript, joined
+from edge_spec.results import ACCEPT, Stats, Transcript, joined
 
 if TYPE_CHECKING:
     from edge_spec.grammar.grammar import Grammar
+    from edge_spec.pipeline.waking import Sighting
+    from edge_spec.understanding.wake import Phrase
+
+_log = logging.getLogger(__name__)
 
 
 class Recognizer:
@@ -94,6 +99,8 @@ class Recognizer:
         draft: Sequence[int] | None = None,
         learn: bool = True,
         grammar: "Grammar | Literal[False] | None" = None,
+        answering: Transcript | None = None,
+        wake: Sequence[str] = (),
         **decoding: Any,
     ) -> Transcript:
         """Transcribe a path, a binary file object, or an array at `sample_rate`.
@@ -101,10 +108,15 @@ class Recognizer:
         `draft` is the tokens of an earlier result for nearly the same audio. It saves passes.
         `learn=False` keeps this call out of learning, as for half a sentence.
         `grammar` stands in for the recognizer's own, and False for none.
+        `answering` is an earlier result that the speaker has been asked about.
+        `wake` has phrases that may come before the command.
         """
         request = self._asked(decoding, language, task, prompt, draft, grammar)
-        parts = self._stretches(audio, sample_rate, replace(request, learn=learn))
-        return _whole(list(parts), request)
+        if not isinstance(answering, Transcript | None):
+            raise EdgeSpecError(f"answering must be an earlier result, not {answering!r:.60}.")
+        phrases = ListenOptions(wake=wake or None).wake_phrases
+        request = replace(request, learn=learn, answering=answering, wake=phrases)
+        return _whole(list(self._stretches(audio, sample_rate, request)), request)
 
     def transcribe_segments(
         self,
@@ -160,6 +172,25 @@ class Recognizer:
             with self._open() as pipeline:
                 pipeline.learn(result)
 
+    def look_for(self, phrases: Sequence["Phrase"], samples: np.ndarray) -> "Sighting | None":
+        """For a listener that is asleep. It gives no words, and learns none."""
+        from edge_spec.pipeline.waking import sighting
+
+        with self._open() as pipeline:
+            return sighting(pipeline.for_waking, samples, phrases)
+
+    def wake_phrases(self, texts: Sequence[str]) -> list["Phrase"]:
+        """For `look_for`. It logs a warning for each that is unsafe."""
+        from edge_spec.understanding.wake import phrase_of
+
+        phrases = list(map(phrase_of, texts))
+        for warning in (each for phrase in phrases for each in phrase.warnings(self._tokenizer)):
+            _log.warning("%s", warning)
+        for phrase in phrases:  # so that the first call waits for nothing
+            with self._open() as pipeline:
+                pipeline.for_waking.prepare(phrase.grammar)
+        return phrases
+
     def pieces(self, tokens: Iterable[int]) -> list[bytes]:
         """The UTF-8 bytes of each token. One character may take several tokens."""
         return [self._pieces[token] for token in tokens]
@@ -191,9 +222,12 @@ class Recognizer:
     def _recognize(self, stretches: Sequence[Stretch], request: Request) -> list[Recognition]:
         # The longest first, so that no lane is left to finish alone.
         order = sorted(range(len(stretches)), key=lambda index: -len(stretches[index].samples))
+        recognize: Any = Pipeline.recognize
+        if request.grammar:
+            from edge_spec.pipeline.dialogue import understood as recognize
         with self._open() as pipeline:
             jobs = [
-                partial(pipeline.recognize, samples, request, offset)
+                partial(recognize, pipeline, samples, request, offset)
                 for offset, samples in (stretches[index] for index in order)
             ]
             results = pipeline.engine.together(jobs, min(request.settings.batch_size, MOST_LANES))
@@ -217,4 +251,12 @@ class Recognizer:
 
 def _whole(parts: list[Transcript], request: Request) -> Transcript:
     empty = silent(request.language, Stats(), "empty_audio", request.grammar is not None)
-    return joined(parts or [empty], request.language)
+    return _explained(joined(parts or [empty], request.language))
+
+
+def _explained(result: Transcript) -> Transcript:
+    if result.verdict in (None, ACCEPT) or result.explanation:
+        return result
+    from edge_spec.understanding.explaining import explained
+
+    return explained(result)

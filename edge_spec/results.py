@@ -93,6 +93,9 @@ class Transcript:
     can_go_on: bool | None = None  # whether the words so far may begin a longer sentence
     language_probability: float | None = None  # if the language was detected
     language_probabilities: dict[str, float] = field(default_factory=dict, repr=False)  # likewise
+    missing: list[str] = field(default_factory=list)  # slots that lack a valid value
+    parts: list["Transcript"] = field(default_factory=list)  # of several commands in one breath
+    explanation: str | None = None  # why the verdict is not "accept"
 
 
 def as_json(result: Any) -> dict[str, Any]:
@@ -102,6 +105,14 @@ def as_json(result: Any) -> dict[str, Any]:
     )
 
 
+def added(several: Sequence[Stats], others: Stats) -> Stats:
+    """Their times and counts together, with the other fields of `others`."""
+    names = "total_ms encode_ms projection_ms decode_ms passes drafted accepted".split()
+    names += ["full_window_retries", "second_opinions"]
+    sums: Any = {name: sum(getattr(each, name) for each in several) for name in names}
+    return replace(others, **sums)
+
+
 def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
     """One result for a recording, from the results of its consecutive stretches."""
     if len(parts) == 1:
@@ -109,19 +120,9 @@ def joined(parts: Sequence[Transcript], language: str | None) -> Transcript:
     if not parts:
         return Transcript("", [], language, 0.0, [], Stats(), "empty_audio")
     spoken = [part for part in parts if part.text]
-    stats = Stats(runs=[run for part in parts for run in part.stats.runs])
-    for name in (
-        "total_ms",
-        "encode_ms",
-        "projection_ms",
-        "decode_ms",
-        "passes",
-        "drafted",
-        "accepted",
-        "full_window_retries",
-        "second_opinions",
-    ):
-        setattr(stats, name, sum(getattr(part.stats, name) for part in parts))
+    stats = added(
+        [part.stats for part in parts], Stats(runs=[r for p in parts for r in p.stats.runs])
+    )
     if not spoken:
         return replace(parts[-1], stats=stats, reason="no_speech")
     silent = parts[: parts.index(spoken[0])]

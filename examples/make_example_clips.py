@@ -1,4 +1,4 @@
-"""Make the bundled example's clips again: python examples/make_example_clips.py
+"""Make the synthetic clips of the examples and tests again: python examples/make_example_clips.py
 
 Needs the `tts` extra. To try your own commands, change COMMANDS and FOLDER.
 """
@@ -13,7 +13,8 @@ from edge_spec import Grammar
 from edge_spec.audio.reading import SAMPLE_RATE
 from tokenmap_builder.speech import Speaker
 
-FOLDER = Path(__file__).resolve().parents[1] / "edge_spec" / "example"
+ROOT = Path(__file__).resolve().parents[1]
+FOLDER = ROOT / "edge_spec" / "example"
 VOICE = "en_GB-cori-high"
 COMMANDS = {
     "kitchen": "Turn on the kitchen lights.",
@@ -24,6 +25,24 @@ COMMANDS = {
     "door": "Lock the front door and turn off the porch light.",
     "music": "Stop the music in the bedroom.",
     "alarm": "Wake me up at 7 tomorrow morning.",
+}
+
+
+# Sentences, and pauses in seconds.
+OVEN = [0.5, "Set a timer for five minutes.", 1.5, "Hey Bruno, set a timer.", 2.2, "Twenty five."]
+OVEN += [1.5, "Hey Bruno.", 1, "Set the oven to two hundred degrees.", 1.7, "Yes.", 1]
+FOR_TESTS = {
+    "bruno": "Hey Bruno.",
+    "juno": "Hey Juno.",
+    "nabu": "Okay Nabu, turn on the kitchen lights.",
+    "yes": "Yes.",
+    "cancel": "Never mind.",
+    "number": "Twenty five minutes.",
+    "no-value": "Set a timer.",
+    "too-long": "Set a timer for four hundred minutes.",
+    "slip": "Set a timer for ten minutes, no, twenty five minutes.",
+    "two": "Stop the music and turn on the kitchen lights.",
+    "denied": "Don't stop the music and turn on the kitchen lights.",
 }
 
 
@@ -45,6 +64,13 @@ def main() -> None:
             intent = grammar.match(text)
             row |= {"intent": intent and intent.name, "slots": intent and intent.slots}
             print(json.dumps(row), file=manifest)
+    parts = (
+        speaker.say(p, 0.9) if isinstance(p, str) else np.zeros(int(p * SAMPLE_RATE)) for p in OVEN
+    )
+    write_flac(ROOT / "examples" / "oven" / "synthetic-dialogue.flac", np.concatenate(list(parts)))
+    for name, text in FOR_TESTS.items():
+        path = ROOT / "tests" / "fixtures" / "synthetic" / f"{name}.flac"
+        write_flac(path, np.pad(speaker.say(text, 0.9), SAMPLE_RATE // 4))
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ SHARES |= {"statements": 4, "questions": 3, "languages": 5}
 # Whether each is a command, in turn. A device hears more commands than near misses.
 _TURNS = {"train": (True, False, True, False, True), "dev": (True, False)}
 _LANGUAGES = ("de", "es", "fr", "it", "nl", "ru")
-_VOICES = {
+VOICES_OF = {
     "train": (VOICES[:2], FLITE[:2] + FLITE[3:], VARIANTS[::3] + VARIANTS[1::3]),
     "dev": (VOICES[2:], FLITE[2:3], VARIANTS[2::3]),
 }
@@ -60,7 +60,7 @@ class Examples:
         self._random = random = Random(f"{split} {seed}")
         self._noise, self._data = np.random.default_rng(random.getrandbits(32)), data
         self._recorded = recorded = Recorded(data, split, random)
-        self._voices = Voices(random, (0.5, 0.4), *_VOICES[split])
+        self._voices = Voices(random, (0.5, 0.4), *VOICES_OF[split])
         self._talk = [read_samples(clip.path) for clip in random.sample(recorded.read, 40)]
         self._requests = [
             line.lower() for line in plain_lines(data / "text" / f"slurp-{split}.txt")

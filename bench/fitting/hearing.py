@@ -19,8 +19,6 @@ from tqdm import tqdm
 
 from bench.fitting.grammars import MEANT
 from edge_spec import Grammar, Intent, Stats
-from edge_spec.drafting.letters import LetterModel, head_of
-from edge_spec.engines.native import NativeEngine
 from edge_spec.options import CAUTION, Options
 from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.stretch import Pipeline
@@ -161,16 +159,9 @@ def _heard(example: Any, judgement: Judgement | None) -> Heard:
 def _examined(heard: Heard, model: str) -> Heard:
     if not (n_best := heard.n_best):
         return heard
-    hearing = None if n_best.letters is None else Hearing.of_audio(n_best.letters, _letters(model))
+    head, letters = _pipeline(model).letters, n_best.letters
+    hearing = Hearing.of_audio(letters, head) if head and letters is not None else None
     return heard._replace(evidence=examine(n_best, _pipeline(model).tokenizer.decode, hearing))
-
-
-@cache
-def _letters(model: str) -> LetterModel:
-    pipeline = _pipeline(model)
-    weights, engine = head_of(pipeline.folder, True), pipeline.engine
-    assert weights and isinstance(engine, NativeEngine)
-    return LetterModel(weights, pipeline.tokenizer, engine.team)
 
 
 @cache

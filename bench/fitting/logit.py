@@ -1,12 +1,14 @@
 """A conditional logit: each example chooses one of its candidates, or none."""
 
+import csv
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
-from edge_spec.understanding.weights import Weights
+from edge_spec.understanding.evidence import Evidence
+from edge_spec.understanding.weights import FILE, Weights, columns
 
 
 class Choice(NamedTuple):
@@ -66,3 +68,17 @@ class Choices:
         excess[chosen] -= 1
         slope = (excess * self._weights[:, None]).ravel() @ flat
         return float(-log_probs[chosen] @ self._weights), slope
+
+
+def write(changed: dict[str, Weights]) -> None:
+    """Into the file that ships, beside its other columns."""
+    every = columns() | changed
+    names = dict.fromkeys([*Evidence._fields, *(name for own in every.values() for name in own)])
+    with FILE.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(["feature", *every])
+        for name in names:
+            writer.writerow(
+                [name, *(f"{w[name]:.3f}" if name in w else "" for w in every.values())]
+            )
+    columns.cache_clear()

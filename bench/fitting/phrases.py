@@ -15,8 +15,6 @@ import numpy as np
 from edge_spec.audio.loudness import STEP, decibels, step_powers
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.clips import Clip, find_clips
-from edge_spec.drafting.letters import LetterModel, head_of
-from edge_spec.engines.native import NativeEngine
 from edge_spec.options import Options
 from edge_spec.pipeline.stretch import Pipeline
 from edge_spec.text.letters import LETTERS, SPACE, in_letters
@@ -38,10 +36,9 @@ class Recorded:
     """Endless draws from the recordings of one split."""
 
     def __init__(self, data: Path, split: str, random: Random) -> None:
-        self._random, self._pipeline = random, Pipeline(Options("base", threads=1, letters=False))
-        weights, engine = head_of(self._pipeline.folder, True), self._pipeline.engine
-        assert weights and isinstance(engine, NativeEngine)
-        self._head = LetterModel(weights, self._pipeline.tokenizer, engine.team).head
+        self._random, self._pipeline = random, Pipeline(Options("base", threads=1))
+        assert self._pipeline.letters
+        self._head = self._pipeline.letters.head
         speech = find_clips(data / "speech" / f"{split}.jsonl")
         self.read = [clip for clip in speech if clip.row["source"] == "librispeech"]
         learners = [clip for clip in speech if clip.row["source"] != "librispeech"]

@@ -29,13 +29,14 @@ class SpeechDetector:
         self._held = np.zeros(_CONTEXT, np.float32)
         self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)
 
-    def feed(self, samples: np.ndarray) -> np.ndarray:
-        """One probability for each frame that `samples` complete. Any length will do."""
+    def feed(self, samples: np.ndarray, skipped: bool = False) -> np.ndarray:
+        """One probability for each frame that `samples` complete. Any length will do. They are all
+        0 if the model is `skipped`."""
         held = np.concatenate([self._held, samples], dtype=np.float32)
         count = (len(held) - _CONTEXT) // FRAME
         self._held = held[count * FRAME :]
-        if not count:
-            return np.zeros(0, np.float32)
+        if skipped or not count:
+            return np.zeros(count, np.float32)
         frames = np.stack([held[i * FRAME : (i + 1) * FRAME + _CONTEXT] for i in range(count)])
         probabilities, self._hidden, self._cell = self._model.run(
             None, {"input": frames, "h": self._hidden, "c": self._cell}

@@ -89,7 +89,7 @@ def _listen(args: argparse.Namespace) -> None:
 
         def report(results: list["Heard"]) -> None:
             for heard in results:
-                if heard.final or args.partials:
+                if heard.final or args.partials or (heard.woke and (args.json or terminal)):
                     print(clear, end="", file=sys.stderr, flush=True)
                     print(_line(heard, args, terminal), flush=True)
 
@@ -160,7 +160,7 @@ def _line(heard: "Heard", args: argparse.Namespace, terminal: bool) -> str:
     if args.json:
         fields = as_json(heard)
         return json.dumps({**fields.pop("transcript"), **fields})
-    line = text_line(heard.transcript)
+    line = f"Awake: {heard.woke}" if heard.woke else text_line(heard.transcript)
     return f"{line}  ({heard.latency_ms:.0f} ms)" if terminal else line
 
 

@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--hass-api", default=_HASS_API, metavar="URL", help=f"default: {_HASS_API}")
     add("--end-commands", action="store_true", help="end each command here, by its words")
     add("--at-once", **_REPEATED, metavar="INTENT", help="with that: an intent that needs no pause")
+    add("--wake", **_REPEATED, metavar="PHRASE", help="a phrase to offer as a wake word")
     add = parser.add_argument_group("limits").add_argument
     for flag, (kind, default, meaning) in _LIMITS.items():
         add(flag, type=kind, default=default, metavar="N", help=f"{meaning} (default: {default})")
@@ -90,7 +91,9 @@ def run(args: argparse.Namespace) -> int:
         pause_ms = args.vad_endpointing and 1e3 * args.vad_endpointing
         ends_commands = args.end_commands or bool(pause_ms)
         ending = ends_commands, pause_ms, args.at_once
-        policy = Policy(grammars, args.task, *ending, bool(args.learn), home)
+        policy = Policy(
+            grammars, args.task, *ending, bool(args.learn), home, recognizer.wake_phrases(args.wake)
+        )
         service = Service(recognizer, Path(name).name, limits, policy)
         grammar = grammars.get(grammars.language or "en") if grammars else None
         if grammar:

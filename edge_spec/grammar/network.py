@@ -69,6 +69,13 @@ class Network:
         changed.sentences = tuple(s for s in self.sentences if s.intent in changed._chosen)
         return changed
 
+    def with_sentences(self, sentences: Iterable[Sentence]) -> "Network":
+        """In place of its own. Its lists can no longer be changed."""
+        changed = copy.copy(self)
+        changed.sentences = tuple(sentences)
+        changed._order = {sentence: index for index, sentence in enumerate(changed.sentences)}
+        return changed
+
     def start(self) -> State | None:
         """None if nothing can be said."""
         return self._automaton.start(self.sentences)

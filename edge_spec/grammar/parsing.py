@@ -25,6 +25,7 @@ from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Entry, Reader
 from edge_spec.results import Intent
 from edge_spec.text.symbols import GAP, Scanned, plain
 
+HOLE = "…"  # the slot and the text of a value that is missing: see holes.py
 _MOST_WAYS = 32  # to read one stretch of text as one part
 _AROUND_WORDS = ' \t\n.,;:!?¿¡…"“”„«»-–—。，、！？'
 
@@ -96,6 +97,11 @@ class _Parser:
         implied = sentence.conditions.slots(context)
         if implied is None or _has_stray_minute(pieces):
             return None
+        has_supplied = any(
+            piece.written and not piece.spelled and not piece.slot for piece in pieces
+        )
+        if has_supplied and all(piece.slot != HOLE for piece in pieces):
+            return None
         filled = {piece.slot: piece for piece in pieces if piece.slot and piece.slot[0] != "@"}
         slots = {slot: piece.entry.value for slot, piece in filled.items()}
         slots |= {k: v for k, v in {**implied, **sentence.slots}.items() if k not in slots}
@@ -131,7 +137,8 @@ class _Parser:
 
     def _ways(self, part: Expression, start: int) -> Iterator[tuple[int, tuple[Piece, ...]]]:
         if isinstance(part, Blank):
-            yield start, (Piece(part.text, part.text),)
+            is_supplied = any(map(str.isalnum, part.text))  # a word that may go unsaid by a hole
+            yield start, (Piece(part.text, "" if is_supplied else part.text),)
         elif isinstance(part, Term):
             for begin, (skipped, *_) in self._skip(start).items():
                 for end, entry in self._entries(part.reader, begin):

@@ -32,12 +32,14 @@ class Judging:
         self._margin = verdict.margin(max(self._cautions.values()))
 
     def prepare(self, given: Any, language: str | None) -> Grammar:
-        """The recognizer's own grammar, with all done that the first command would wait for."""
+        """A grammar, with all done that the first command would wait for."""
         sources = given if isinstance(given, list | tuple) else [given]
         grammar = given if isinstance(given, Grammar) else Grammar(*sources, language=language)
-        check_cautions(self._cautions, grammar)
         self._interpreter.prepare(network_of(grammar))
         return grammar
+
+    def check(self, grammar: Grammar) -> None:
+        check_cautions(self._cautions, grammar)
 
     def __call__(
         self, task: Task, request: Request, mode: Mode, plain: Callable[[], SearchOptions]
@@ -59,21 +61,21 @@ class Judging:
         if judgement.verdict == ACCEPT or not judgement.alternatives:
             return False
         first = judgement.alternatives[0]
-        return first.probability > HOPELESS and self._caution(first.intent.name) < 1
+        return first.probability > HOPELESS and self.caution(first.intent.name) < 1
 
     def rescore(
         self, task: Task, request: Request, earlier: Judgement, tokenizer: Tokenizer
     ) -> Judgement:
         """As the second model. `tokenizer` is the first one's."""
         given = _recording(task), network_of(request.grammar), earlier, tokenizer.decode
-        return self._interpreter.rescore(*given, self._caution)
+        return self._interpreter.rescore(*given, self.caution)
 
     def _search(self, task: Task, network: Network) -> Decoding:
-        settings = task.drafter, self._caution, self._margin
+        settings = task.drafter, self.caution, self._margin
         free, judgement = self._interpreter.interpret(_recording(task), network, *settings)
         return Decoding(free, ended_by(free, task.ctc_path), judgement=judgement)
 
-    def _caution(self, intent: str) -> float:
+    def caution(self, intent: str) -> float:
         return self._cautions.get(intent, self._cautions[OTHER_INTENTS])
 
 

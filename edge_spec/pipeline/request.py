@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import TASKS, DecodeOptions, check_choice
 from edge_spec.pipeline.limits import MOST_PROMPT_TOKENS
+from edge_spec.results import Transcript
 from edge_spec.text.languages import closest
 from edge_spec.whisper.tokenizer import Tokenizer
 
@@ -28,6 +29,9 @@ class Request:
     learn: bool = True
     grammar: "Grammar | None" = None
     settings: DecodeOptions = _DEFAULTS
+    asks_twice: bool = True  # whether a second model hears what the first doubts
+    wake: Sequence[str] = ()  # phrases that may come before a command
+    answering: Transcript | None = None
 
     @property
     def writes_plainly(self) -> bool:

@@ -43,6 +43,7 @@ class Recognition(NamedTuple):
     encoded: Encoded | None = None  # None if there was no speech to encode
     breaks_off: bool = False  # the audio after the last segment should be heard again
     judgement: "Judgement | None" = None
+    audio: Analysis | None = None
 
 
 class _Heard(NamedTuple):
@@ -71,7 +72,7 @@ class Pipeline:
         self.maps = self._open_maps(self.folder)
         self._window = self._window_policy()
         self._head: CtcHead | None = None
-        self._letters: LetterModel | None = None
+        self.letters: LetterModel | None = None
         self._not_first: list[int] = []
         self.engine: Engine
         if library:
@@ -81,7 +82,7 @@ class Pipeline:
             )
             self._not_first = native.settings.not_first
             if weights := head_of(self.folder, options.letters):
-                self._letters = LetterModel(weights, tokenizer, team)
+                self.letters = LetterModel(weights, tokenizer, team)
             if options.ctc_head is not None:
                 self._head = CtcHead(options.ctc_head, self.folder, tokenizer, team)
         else:
@@ -92,6 +93,7 @@ class Pipeline:
         self._second = Pipeline(options.for_second_model(), team) if options.second_model else None
         if options.grammar is not None:
             grammar = self._judging.prepare(options.grammar, options.language)
+            self._judging.check(grammar)
             self.request = self.request.changed(tokenizer, grammar=grammar)
 
     def recognize(self, samples: np.ndarray, request: Request, offset: int = 0) -> Recognition:
@@ -126,7 +128,7 @@ class Pipeline:
             )
         # A last timestamp that opens a sentence is Whisper's way to ask for the rest again.
         breaks_off = len(best.tokens) > 2 and min(best.tokens[-2:]) >= self.tokenizer.first_time
-        return Recognition(transcript, heard.encoded, breaks_off, heard.decoding.judgement)
+        return Recognition(transcript, heard.encoded, breaks_off, heard.decoding.judgement, audio)
 
     def rescore(
         self,
@@ -152,6 +154,24 @@ class Pipeline:
         """With a grammar, what is not accepted is the talk in the room, which must not be kept."""
         if self.maps and result.verdict in (None, ACCEPT):
             self.maps.learn(result.free_text, result.tokens)
+
+    @cached_property
+    def for_waking(self) -> "Pipeline":
+        """It runs all day, so a larger model leaves this to base, as does one with no head."""
+        if (
+            self.letters
+            and self._size in ("tiny", "base")
+            and self.options.engine in ("auto", "native")
+        ):
+            return self
+        team = self.engine.team if isinstance(self.engine, NativeEngine) else None
+        return Pipeline(Options("base", threads=self.threads, kernels=self.options.kernels), team)
+
+    def prepare(self, grammar: Any) -> None:
+        self._judging.prepare(grammar, None)
+
+    def caution(self, intent: str) -> float:
+        return self._judging.caution(intent)
 
     def analysis(self, samples: np.ndarray) -> Analysis:
         engine = self.options.engine
@@ -251,7 +271,7 @@ class Pipeline:
             heard = _Heard(last, segments, request.language, languages, encoded)
         stats.decode_ms += _ms_since(clock)
         stats.passes += session.passes
-        judgement = heard and heard.decoding.judgement
+        judgement = heard and request.asks_twice and heard.decoding.judgement
         if heard and judgement and self._second and self._judging.is_doubtful(judgement):
             judgement = self._second.rescore(audio, request, judgement, self.tokenizer, stats)
             heard = heard._replace(decoding=replace(heard.decoding, judgement=judgement))
@@ -297,8 +317,8 @@ class Pipeline:
         # A head writes what was said, in its own language.
         written = request.language if request.task == "transcribe" else None
         head, path, letters = self._head, None, None
-        if self._letters and written in self._letters.languages:
-            drafter = letters = Letters(self._letters, encoded.audio_rows, drafter)
+        if self.letters and written in self.letters.languages:
+            drafter = letters = Letters(self.letters, encoded.audio_rows, drafter)
         if head and written and head.language in (written, None):
             path = head.best_path(encoded.audio_rows)
             drafter = path.drafter(token_map)

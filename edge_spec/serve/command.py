@@ -97,7 +97,7 @@ class Command:
                 if attempt != step:
                     task.cancel()
                 await asyncio.wait([task])  # for its result, or for its place in the queue
-            else:
+            elif isinstance(step, Attempt):
                 await self._recognize(step)
         return None
 

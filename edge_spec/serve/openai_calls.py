@@ -1,11 +1,10 @@
 """What a request to OpenAI's audio API asks for, and its answer in that API's shapes."""
 
-from dataclasses import asdict
 from typing import Any
 
 from aiohttp import web
 
-from edge_spec.results import Transcript
+from edge_spec.results import Transcript, as_json
 from edge_spec.serve.service import Refusal, Service
 from edge_spec.serve.uploads import Fields
 from edge_spec.subtitles.formats import srt, vtt, whisper_fields
@@ -13,7 +12,8 @@ from edge_spec.text.languages import NAMES
 from edge_spec.text.words import UNSPACED_LANGUAGES
 
 _FORMATS = ("json", "text", "verbose_json", "srt", "vtt")
-_JUDGEMENT = ("verdict", "verdict_reason", "intent", "free_text", "alternatives")
+_JUDGEMENT: tuple[str, ...] = ("verdict", "verdict_reason", "intent", "free_text", "alternatives")
+_JUDGEMENT += ("missing", "parts", "explanation")
 
 
 class Call:
@@ -90,7 +90,7 @@ class Call:
                 "language": result.language,
                 "language_probability": result.language_probability,
             }
-        return whole | ({key: asdict(result)[key] for key in _JUDGEMENT} if result.verdict else {})
+        return whole | ({key: as_json(result)[key] for key in _JUDGEMENT} if result.verdict else {})
 
     def _logprobs(self, result: Transcript) -> dict[str, Any]:
         if not self._has_logprobs:

@@ -15,6 +15,7 @@ from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.audio.splitting import WINDOW
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar
+from edge_spec.pipeline.waking import Sighting
 from edge_spec.recognizer import Recognizer
 from edge_spec.results import ACCEPT, CONFIRM, REJECT, Transcript, joined
 from edge_spec.serve.grammars import Grammars
@@ -23,6 +24,7 @@ from edge_spec.serve.missing_names import missing_name
 from edge_spec.serve.withholding import would_be_obeyed
 from edge_spec.text.languages import family
 from edge_spec.text.scripts import converter
+from edge_spec.understanding.wake import Phrase
 
 T = TypeVar("T")
 Audio = np.ndarray | IO[bytes]
@@ -46,6 +48,7 @@ class Policy:
     at_once: Sequence[str] = ()  # intents that end a command with no pause
     learns: bool = False
     home: HomeAssistant | None = None  # the source of the grammars' names
+    wake: Sequence[Phrase] = ()
 
 
 @dataclass(frozen=True)
@@ -141,6 +144,9 @@ class Service:
         while part := await self._work(lambda: next(segments, None)):
             yield part
 
+    async def look_for(self, phrases: Sequence[Phrase], samples: np.ndarray) -> Sighting | None:
+        return await self._work(lambda: self.recognizer.look_for(phrases, samples))
+
     def whole(self, parts: Sequence[Transcript], audio: Audio) -> Transcript:
         result = joined(parts, None)
         if self.grammars and not _is_short(audio):
@@ -171,7 +177,9 @@ class Service:
             best = result.alternatives[:1]
             meaning = "".join(f", {each.intent.name} {each.probability:.2f}" for each in best)
             _log.info("%s (%s)%s", result.verdict, result.verdict_reason, meaning)
-        _log.debug("%r in %.0f ms", result.text, result.stats.total_ms)
+        _log.debug(
+            "%r in %.0f ms. %s", result.text, result.stats.total_ms, result.explanation or ""
+        )
 
     async def report_names(self, result: Transcript, language: str | None) -> None:
         """Log a rejected command that lacks only a name. Other speech stays out of the log."""
@@ -201,7 +209,9 @@ class Service:
         if grammar is None:
             _log.info("No verdict: the grammar has no sentence in %.20r.", language)
             return transcribe(language=language, learn=False)
-        result = transcribe(language=language, grammar=grammar)
+        result = transcribe(
+            language=language, grammar=grammar, wake=[each.text for each in self.policy.wake]
+        )
         convert = converter(grammar.language) if result.verdict != ACCEPT else None
         return replace(result, text=convert(result.text)) if convert else result
 

@@ -1,4 +1,4 @@
-"""The Wyoming protocol's speech-to-text service."""
+"""The Wyoming protocol's speech-to-text and wake word services."""
 
 import asyncio
 import io
@@ -13,9 +13,11 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.error import Error
 from wyoming.event import Event, Eventable, async_read_event, write_event
 from wyoming.ping import Ping, Pong
+from wyoming.wake import Detect, NotDetected
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.results import Transcript
+from edge_spec.serve import wake_word
 from edge_spec.serve.command import Command
 from edge_spec.serve.service import Refusal, Service
 
@@ -94,6 +96,7 @@ class _Client:
         self._bounded: Any = _BoundedReader(reader, service.limits.upload_bytes)
         self._request = asr.Transcribe()
         self._command: Command | None = None
+        self._detector: wake_word.Detector | None = None
         self._in_hand = False
         self._answered = False  # the command has ended before its audio, whose rest is dropped
         self._streamed: str | None = None  # the last text sent as a chunk
@@ -131,7 +134,12 @@ class _Client:
         return None
 
     async def _handle(self, event: Event) -> None:
-        if AudioChunk.is_type(event.type):
+        if Detect.is_type(event.type):
+            self._end_command()
+            self._detector = wake_word.Detector(self._service, Detect.from_event(event))
+        elif self._detector and event.type.startswith("audio-"):
+            await self._detect(self._detector, event)
+        elif AudioChunk.is_type(event.type):
             chunk = AudioChunk.from_event(event)
             if not self._answered and (result := await self._current_command().add(chunk)):
                 await self._answer(result)
@@ -146,13 +154,24 @@ class _Client:
             self._current_command()
         elif asr.Transcribe.is_type(event.type):
             # Its model name is not read: a request never chooses what the server loads.
-            self._request = asr.Transcribe.from_event(event)
+            self._request, self._detector = asr.Transcribe.from_event(event), None
             self._drop_audio()
             self._begin()
         elif info.Describe.is_type(event.type):
             self._send(self._info)
         elif Ping.is_type(event.type):
             self._send(Pong(Ping.from_event(event).text))
+
+    async def _detect(self, detector: wake_word.Detector, event: Event) -> None:
+        if AudioChunk.is_type(event.type):
+            async for detection in detector.add(AudioChunk.from_event(event)):
+                self._send(detection)
+        elif AudioStop.is_type(event.type):
+            async for detection in detector.add(wake_word.SILENCE):  # the phrase may end the audio
+                self._send(detection)
+            if not detector.has_detected:
+                self._send(NotDetected())
+            detector.has_detected = False
 
     def _begin(self) -> None:
         if self._in_hand:
@@ -253,4 +272,6 @@ def _describe(service: Service) -> info.Info:
         supports_transcript_streaming=True,
         requires_external_vad=not service.policy.ends_commands,
     )
-    return info.Info(asr=[program])
+    return info.Info(
+        asr=[program], wake=wake_word.describe(service.policy.wake, version("edge-spec"))
+    )

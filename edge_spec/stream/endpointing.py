@@ -125,6 +125,11 @@ class Endpointer:
         span, self._last = self.finish(), None
         return span
 
+    def restart(self, position: int, free_from: int) -> None:
+        """Forget all speech, and go on from this frame."""
+        self.close()
+        self.position, self._free_from, self._pause_powers = position, max(free_from, 0), []
+
     def keep_as_fragment(self) -> None:
         """If speech resumes soon, the command that has just ended is heard again before it."""
         if self._last:

@@ -1,7 +1,9 @@
 """The streaming interface: audio blocks in, partial and final results out."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
@@ -10,12 +12,15 @@ import numpy as np
 
 from edge_spec.audio.resampling import SAMPLE_RATE, Resampler
 from edge_spec.audio.vad import FRAME
+from edge_spec.errors import EdgeSpecError
 from edge_spec.options import ListenOptions
+from edge_spec.pipeline.result import silent
 from edge_spec.recognizer import Recognizer
-from edge_spec.results import Intent, Transcript
+from edge_spec.results import Intent, Stats, Transcript
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
-from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Final, Stream
+from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Stream
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
+from edge_spec.stream.sleep import Glance, Sleep
 
 if TYPE_CHECKING:
     from edge_spec.grammar.grammar import Grammar
@@ -36,6 +41,7 @@ class Heard:
     end: float
     latency_ms: float  # from the end of the speech to this result
     expected: Intent | None = None  # what a partial result will be if the speaker says no more
+    woke: str | None = None  # the wake phrase, if this result only tells of that
 
     @property
     def text(self) -> str:
@@ -53,14 +59,18 @@ class Listener:
         *,
         pause_ms: float | None = ListenOptions.pause_ms,
         at_once: Sequence[str] | None = ListenOptions.at_once,
+        wake: str | Sequence[str] | None = ListenOptions.wake,
         partials: bool = True,
         early: bool = True,
     ) -> None:
-        self._options = ListenOptions(pause_ms, at_once)
+        self._options = ListenOptions(pause_ms, at_once, wake)
         self._recognizer = recognizer
         self._partials, self._early = partials, early
         self._resampler = Resampler(sample_rate, channels=channels)
-        self._stream = Stream(Endpointer(TAIL), exact=recognizer.mode == "exact")
+        phrases = self._options.wake_phrases
+        self._sleep = Sleep(recognizer.wake_phrases(phrases)) if phrases else None
+        self._stream = Stream(Endpointer(TAIL), recognizer.mode == "exact", self._sleep)
+        self._answering: Transcript | None = None
         # Callers also give wrappers of their own, which may know nothing of these two.
         self._own_grammar = getattr(recognizer, "grammar", None)
         self._learn = getattr(recognizer, "learn", lambda result: None)
@@ -89,6 +99,34 @@ class Listener:
         self._stream.expect(Pauses.of(pause_ms, judged, at_once), judged)
 
     @property
+    def answering(self) -> Transcript | None:
+        """The result that the next speech replies to. It lapses if nobody speaks."""
+        return self._answering if self._stream.attention.awaits_reply else None
+
+    @answering.setter
+    def answering(self, result: Transcript | None) -> None:
+        if not isinstance(result, Transcript | None):
+            raise EdgeSpecError(f"answering must be an earlier result, not {result!r:.60}.")
+        self._answering, self.grammar = result, self._grammar  # what was heard so far is forgotten
+        self._stream.attention.await_reply(result is not None, self._position)
+
+    @contextmanager
+    def speaking(self) -> Iterator[None]:
+        """While the device plays sound, only the wake phrase and `at_once` intents count."""
+        attention, first, began = self._stream.attention, self._position, time.monotonic()
+        attention.mute(first)
+        try:
+            yield
+        finally:
+            # If the caller was busy playing, that audio still waits in the microphone's queue.
+            played = math.ceil((time.monotonic() - began) / FRAME_SECONDS)
+            attention.unmute(max(self._position, first + played))
+
+    @property
+    def _position(self) -> int:
+        return (self._stream.received + len(self._unread) // SAMPLE_BYTES) // FRAME
+
+    @property
     def in_command(self) -> bool:
         """Whether speech has begun and its pause is not yet confirmed."""
         return self._stream.endpointer.current is not None
@@ -110,13 +148,17 @@ class Listener:
     def _feed(self, block: Block) -> Iterator[Heard]:
         arrived = time.perf_counter()
         self._take(self._resampler.feed(block))
-        if not self.in_command and len(self._unread) < _IDLE_BATCH:
+        if self._stream.attention.is_idle and len(self._unread) < _IDLE_BATCH:
             return
         yield from self._advance(arrived)
         # Only now, so that no work is spent on a pause that the same block has already ended.
         if attempt := self._stream.optional(self._partials, self._early):
             self._recognize(attempt)
-        if self._partials and self._stream.latest:
+        if (
+            self._partials
+            and self._stream.latest
+            and not self._stream.attention.is_muted(self._stream.latest[0].span)
+        ):
             attempt, transcript = self._stream.latest
             span = self._stream.endpointer.current
             has_resumed = not span or span.speech_end != attempt.span.speech_end
@@ -142,18 +184,33 @@ class Listener:
             self.level = float(samples.std())
             self._stream.feed(samples)
         while step := self._stream.advance():
-            if not isinstance(step, Final):
+            if isinstance(step, Glance):
+                yield from self._look(step, arrived)
+            elif isinstance(step, Attempt):
                 self._recognize(step)
-                continue
-            self._shown = "", None
-            if step.transcript.text:
-                self._learn(step.transcript)
-                yield self._heard(True, *step, arrived)
+            else:
+                self._shown, (span, result) = ("", None), step
+                if result.text:
+                    self._learn(result)
+                    for part in result.parts or [result]:
+                        yield self._heard(True, span, part, arrived)
+
+    def _look(self, glance: Glance, arrived: float) -> Iterator[Heard]:
+        assert self._sleep
+        found = self._recognizer.look_for(self._sleep.phrases, self._stream.samples(glance))
+        if found and (span := self._stream.sighted(glance, found)):
+            yield replace(
+                self._heard(False, span, silent(None, Stats()), arrived), woke=found.phrase
+            )
 
     def _recognize(self, attempt: Attempt) -> None:
         stream, whole = self._stream, not attempt.speaking
         grammar = self._grammar if whole else None
         changed: Any = {} if grammar is self._own_grammar else {"grammar": grammar or False}
+        if grammar and self.answering:
+            changed["answering"] = self.answering
+        if grammar and self._sleep:
+            changed["wake"] = self._options.wake_phrases
         transcript = self._recognizer.transcribe(
             stream.samples(attempt), draft=stream.draft(attempt), learn=False, **changed
         )
@@ -167,6 +224,7 @@ class Listener:
         latency = received - end + time.perf_counter() - arrived
         if not final:  # nobody is to act on half a sentence
             unjudged: Any = dict.fromkeys(["intent", "verdict", "verdict_reason", "can_go_on"])
+            unjudged |= {"missing": [], "parts": [], "explanation": None}
             transcript = replace(transcript, text=transcript.free_text, alternatives=[], **unjudged)
         return Heard(final, transcript, start, end, 1e3 * latency)
 

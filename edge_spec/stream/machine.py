@@ -4,17 +4,21 @@ It never recognises: it says what to recognise, and is told the result. So a cal
 its own thread or await it. Which samples give a final text depends on the audio alone.
 """
 
-from collections import deque
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from edge_spec.audio.loudness import step_powers
 from edge_spec.audio.vad import FRAME, SpeechDetector
 from edge_spec.results import Transcript
+from edge_spec.stream.attention import Attention
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses, is_fragment
+from edge_spec.stream.sleep import Glance, Sleep
+
+if TYPE_CHECKING:
+    from edge_spec.pipeline.waking import Sighting
 
 _PARTIAL_SECONDS = 0.5
 _PARTIAL_SHARE = 1 / 3  # of the time, at most, so that a slow model still keeps up
@@ -37,13 +41,13 @@ class Final(NamedTuple):
 
 
 class Stream:
-    def __init__(self, endpointer: Endpointer, exact: bool) -> None:
+    def __init__(self, endpointer: Endpointer, exact: bool, sleep: Sleep | None = None) -> None:
         """`exact` says that a draft cannot change the recognizer's result."""
         self.endpointer, self._exact = endpointer, exact
+        self.attention = Attention(endpointer, sleep)
         self._detector = SpeechDetector()
         self._audio = bytearray()  # float32 samples, from `_first` on
         self._first = self.received = 0  # in samples of the stream
-        self._frames: deque[tuple[float, float]] = deque()  # rated, and not yet stepped through
         self._ending = False
         self._ended: Attempt | None = None
         self._results: dict[Attempt, Transcript] = {}  # of the current command, the latest last
@@ -59,24 +63,27 @@ class Stream:
         """End commands by these pauses. What was recognised for another grammar is forgotten."""
         self._pauses, self.judged, self._ends_commands, self._results = pauses, judged, True, {}
         self.endpointer.pause, self.endpointer.commands_only = pauses.thinking, judged
+        self.attention.hears_over_talk = judged or bool(self.attention.sleep)
+        self.attention.has_urgent = bool(pauses.at_once)
 
     def feed(self, samples: np.ndarray) -> None:
         if not self._ended:
-            unneeded = self.endpointer.needed_from * FRAME - self._first
+            unneeded = self.attention.needed_from * FRAME - self._first
             del self._audio[: unneeded * SAMPLE_BYTES]
             self._first += unneeded
         rated = self.received - self.received % FRAME
         self._audio += samples.tobytes()
         self.received += len(samples)
         powers = step_powers(self._slice(rated, self.received), FRAME)
-        self._frames += zip(self._detector.feed(samples).tolist(), powers.tolist(), strict=True)
+        chances = self._detector.feed(samples, skipped=self.attention.is_still(powers))
+        self.attention.frames += zip(chances.tolist(), powers.tolist(), strict=True)
 
     def end(self) -> None:
         """End the command in hand with the audio so far, without waiting for a pause."""
         self._ending = True
 
-    def advance(self) -> Attempt | Final | None:
-        """The next finished command, or an attempt that must be resolved first. None: feed more."""
+    def advance(self) -> Attempt | Glance | Final | None:
+        """The next finished command, or audio that must be heard first. None: feed more."""
         while not self._ended:
             if attempt := self._checkpoint():
                 if attempt not in self._results:
@@ -85,10 +92,12 @@ class Stream:
                     self.endpointer.finish()
                     self._ended = attempt
                     break
-            if not self._frames:
+            if not self.attention.frames:
                 break
-            if span := self.endpointer.step(*self._frames.popleft()):
-                self._ended = Attempt(span, span.end * FRAME, speaking=False)
+            if isinstance(step := self.attention.step(), Glance):
+                return step
+            if step:
+                self._ended = Attempt(step, step.end * FRAME, speaking=False)
         if not self._ended and self._ending:
             self._ending = False
             if span := self.endpointer.close():
@@ -99,7 +108,7 @@ class Stream:
     def optional(self, partials: bool, early: bool) -> Attempt | None:
         """What is worth recognising while the command is open: it may be the final, or draft it."""
         span, quiet, latest = self.endpointer.current, self.endpointer.quiet, self.latest
-        if span is None or self._ended:
+        if span is None or self._ended or self.attention.is_muted(span):
             return None
         since, busy = span.speech_start, 0.0
         if latest:
@@ -113,8 +122,21 @@ class Stream:
         due = partials and not quiet and waited >= max(_PARTIAL_SECONDS, busy / _PARTIAL_SHARE)
         return Attempt(span, span.end * FRAME, speaking=True) if due else None
 
-    def samples(self, attempt: Attempt) -> np.ndarray:
-        return self._slice(attempt.span.start * FRAME, attempt.end)
+    def samples(self, wanted: Attempt | Glance) -> np.ndarray:
+        start = wanted.start if isinstance(wanted, Glance) else wanted.span.start * FRAME
+        return self._slice(start, wanted.end)
+
+    def sighted(self, glance: Glance, found: "Sighting | None") -> Span | None:
+        """What a glance has shown. If that wakes the stream, the phrase's frames."""
+        assert self.attention.sleep
+        if found and not found.is_confirmed:
+            self.attention.sleep.look_again()
+        if not found or not found.is_confirmed:
+            return None
+        start, end = ((glance.start + each) // FRAME for each in (found.start, found.end))
+        self.attention.wake(start, end + 1)
+        self._results = {}
+        return Span(start, end, start, end)
 
     def draft(self, attempt: Attempt) -> list[int] | None:
         # Where a draft can change the words, half a word must not sway a final.
@@ -133,9 +155,15 @@ class Stream:
         if ended not in self._results:
             return ended
         final = Final(ended.span, self._results[ended])
+        self._ended, self._results = None, {}
+        intent = final.transcript.intent
+        if self.attention.is_muted(final.span):
+            is_urgent = intent and intent.name in self._pauses.at_once
+            return final if is_urgent else Final(final.span, replace(final.transcript, text=""))
         if is_fragment(final.transcript, final.span):
             self.endpointer.keep_as_fragment()
-        self._ended, self._results = None, {}
+        elif final.transcript.text:
+            self.attention.rest()
         return final
 
     def _checkpoint(self) -> Attempt | None:

@@ -49,6 +49,8 @@ def is_fragment(heard: Transcript, span: Span) -> bool:
 
     Whisper gives almost any words a full stop, so only a question mark closes a few words.
     """
+    if heard.missing or heard.parts or heard.verdict_reason == "declined":  # it has been understood
+        return False
     if heard.verdict != REJECT or not heard.text or heard.text.endswith(_QUESTION_MARKS):
         return False
     is_closed = heard.text.endswith(_FINAL_MARKS) and not heard.text.endswith("..")

@@ -17,7 +17,7 @@ from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.text.spoken import speech
 from edge_spec.understanding.anchoring import Ear
 from edge_spec.understanding.changes import Worded, Words, changes
-from edge_spec.understanding.hearing import Alignment, Hearing
+from edge_spec.understanding.hearing import Hearing, worst_stretch
 from edge_spec.understanding.nbest import NBest, Reading
 
 CLEAR_LEAD = 4.2  # nats; the search follows rivals at least this far
@@ -137,7 +137,7 @@ class _Examiner:
         align = partial(hearing.align, language=self._n_best.language)
         own, others = align(text), (align(each.heard_part or each.text) for each in rivals)
         lead = min((each.doubts.sum() for each in others), default=math.inf) - own.doubts.sum()
-        worst = _damped(_worst_stretch(own))
+        worst = _damped(worst_stretch(own.doubts))
         found = {
             "head_lead": min(max(float(lead), -_FAR_AHEAD), _FAR_AHEAD),
             "head_left_over": _damped(own.doubts[own.is_blank].sum()),
@@ -186,9 +186,3 @@ def _spoken_doubts(text: Hypothesis, ear: Ear, span: slice = slice(None)) -> lis
     """Of each token but punctuation, which nobody says."""
     pairs = zip(text.tokens[span], text.log_probs[span], strict=False)
     return [-min(log_prob, 0) for token, log_prob in pairs if ear.key([token])]
-
-
-def _worst_stretch(alignment: Alignment) -> float:
-    """The most doubt in consecutive frames, beyond half a nat for each."""
-    running = np.cumsum(alignment.doubts - 0.5)
-    return float((running - np.minimum.accumulate(np.minimum(running, 0))).max(initial=0))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import permutations
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from edge_spec.grammar.automaton import State
 from edge_spec.grammar.budget import OverBudget
 from edge_spec.kernels.layout import DEAD, LETTER_CLASSES, UNKNOWN, aligned
 from edge_spec.kernels.team import Team
-from edge_spec.text.letters import BLANK, FIRST_LETTER, LETTERS, in_letters
+from edge_spec.text.letters import APOSTROPHE, BLANK, FIRST_LETTER, LETTERS, in_letters
 from edge_spec.text.symbols import GAP
 from edge_spec.whisper.folding import WINDOW_ROWS
 
@@ -59,7 +59,7 @@ class Hearing:
         self._aligned: dict[str, Alignment] = {}
         self._best = float(self._highest.sum())
         path = self._log_probs.argmax(axis=1)
-        self._length = int(np.count_nonzero(path * (np.diff(path, prepend=BLANK) != 0)))
+        self.letter_frames = np.flatnonzero(path * (np.diff(path, prepend=BLANK) != 0))
 
     @classmethod
     def of_audio(cls, log_probs: np.ndarray, model: LetterModel) -> "Hearing":
@@ -83,7 +83,7 @@ class Hearing:
             notes[key] = _LazyGraph(self._team)
         found, best = notes[key].search(start, self._log_probs)
         sentences = [Proposal(each.letters, self._best - each.score) for each in found]
-        return Proposals(sentences, (self._best - best) / (self._length + _SHORT))
+        return Proposals(sentences, (self._best - best) / (len(self.letter_frames) + _SHORT))
 
     def align(self, text: str, language: str) -> Alignment:
         """A long number may have been said whole, in pairs, or digit by digit."""
@@ -93,6 +93,24 @@ class Hearing:
             self._aligned[text] = min(ways, key=lambda way: way.doubts.sum())
         return self._aligned[text]
 
+    def find(self, letters: str) -> tuple[np.ndarray, int, int] | None:
+        """Where these letters fit best amid any others: each frame's doubt, and the frames of the
+        first letter and the last."""
+        path = self._aligner.path(self._amid_anything, f"'{letters}'")
+        if path is None:
+            return None
+        frames = np.flatnonzero(path >= FIRST_LETTER)
+        doubts = -self._amid_anything[np.arange(len(path)), path]
+        return doubts, int(frames[0]) - 1, int(frames[-1]) - 1
+
+    @cached_property
+    def _amid_anything(self) -> np.ndarray:
+        """With a frame more at each end. The apostrophe's class stands for whatever fits best."""
+        behind = self._log_probs[: WINDOW_ROWS - 2] - self._highest[: WINDOW_ROWS - 2, None]
+        table = np.pad(behind, ((1, 1), (0, 0)), constant_values=math.log(_FLOOR))
+        table[:, APOSTROPHE] = 0
+        return table
+
     def _alignment(self, letters: str) -> Alignment:
         path = self._aligner.path(self._log_probs, letters)
         if path is None:  # too many letters for the audio are as doubtful as can be
@@ -100,6 +118,12 @@ class Hearing:
             return Alignment(doubts, np.zeros(len(doubts), bool), len(letters))
         doubts = self._highest - self._log_probs[np.arange(len(path)), path]
         return Alignment(doubts, path == BLANK, len(letters))
+
+
+def worst_stretch(doubts: np.ndarray) -> float:
+    """The most doubt in consecutive frames, beyond half a nat for each."""
+    running = np.cumsum(doubts - 0.5)
+    return float((running - np.minimum.accumulate(np.minimum(running, 0))).max(initial=0))
 
 
 def _in_groups(size: int, number: re.Match[str]) -> str:

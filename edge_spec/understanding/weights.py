@@ -1,7 +1,7 @@
 """The fitted weights: one column of weights.csv for each model, with and without its letter head.
 
-`python -m bench fit-verdict` writes the file. The model is a conditional logit: a candidate's
-log-odds against "no command" are the weighted sum of its evidence.
+`python -m bench fit-verdict` and `fit-wake` write the file. The model is a conditional logit: a
+candidate's log-odds against "no command" are the weighted sum of its evidence.
 """
 
 import csv
@@ -11,10 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from edge_spec.understanding.evidence import Evidence
-
 FILE = Path(__file__).with_name("weights.csv")
-OTHER, SECOND, WITH_LETTERS = "other", "second", "+letters"  # of the columns' names
+OTHER, SECOND, WAKE, WITH_LETTERS = "other", "second", "wake", "+letters"  # of the columns' names
 _FAINTEST = -6.0  # log-odds; a lower opinion says no more
 
 
@@ -36,15 +34,15 @@ Weights = Mapping[str, float]
 
 def weights_of(size: str | None, letters: bool = False) -> Weights:
     """A model with no `size` is none of those that were fitted, and gets cautious weights."""
-    return _columns()[(size or OTHER) + WITH_LETTERS * letters]
+    return columns()[(size or OTHER) + WITH_LETTERS * letters]
 
 
-def weighed(evidence: Evidence | Opinions, weights: Weights) -> dict[str, float]:
+def weighed(evidence: tuple, weights: Weights) -> dict[str, float]:
     """What each feature adds to the log-odds."""
     return {name: weight * getattr(evidence, name) for name, weight in weights.items()}
 
 
-def log_odds(evidence: Evidence | Opinions, weights: Weights) -> float:
+def log_odds(evidence: tuple, weights: Weights) -> float:
     return float(sum(weighed(evidence, weights).values()))
 
 
@@ -56,7 +54,7 @@ def probabilities(odds: Sequence[float]) -> list[float]:
 
 
 @cache
-def _columns() -> dict[str, Weights]:
+def columns() -> dict[str, Weights]:
     rows = list(csv.DictReader(FILE.read_text("utf-8").splitlines()))
     names = [name for name in rows[0] if name != "feature"]
     return {name: {row["feature"]: float(row[name]) for row in rows if row[name]} for name in names}

@@ -31,7 +31,7 @@ def collapsed(path):
 
 
 def model():
-    return recognizer()._pipeline._letters
+    return recognizer()._pipeline.letters
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -13,9 +13,11 @@ from aiohttp import web
 from client_tools import BOTH, ask, speak, text_of, upload
 from engine_tools import TEXTS
 from grammar_tools import EXAMPLE_GRAMMAR, document
-from live_support import audio, server, wav
+from live_support import audio, pcm, server, wav
+from wyoming.audio import AudioChunk, AudioStop
 from wyoming.client import AsyncClient
 from wyoming.info import Describe, Info
+from wyoming.wake import Detect
 
 from edge_spec.cli.wyoming_flags import from_environment
 from edge_spec.grammar.grammar import network_of
@@ -225,6 +227,7 @@ def test_the_users_own_lists_survive_the_homes_names(tmp_path):
 @pytest.fixture(scope="module")
 def urls(tmp_path_factory):
     arguments = [*BOTH, "--grammar", EXAMPLE_GRAMMAR, "--end-commands", "--beam-size", "2"]
+    arguments += ["--wake", "Hey Bruno"]
     with server(
         tmp_path_factory.mktemp("serve") / "log", *arguments, model=["--model", "tiny"]
     ) as up:
@@ -257,6 +260,30 @@ def test_a_doubtful_command_reaches_home_assistant_as_an_error(tmp_path):
         assert "pt-BR" in asyncio.run(described(up.urls[0])).models[0].languages
         events = ask(up.urls[0], audio("alarm"))
         assert text_of(events) == TEXTS["alarm"] and "error" not in [e.type for e in events]
+
+
+@pytest.mark.parametrize(("name", "event"), [("bruno", "detection"), ("juno", "not-detected")])
+def test_the_wake_word_service(urls, name, event):
+    async def conversation():
+        async with AsyncClient.from_uri(urls[0]) as client:
+            await client.write_event(Describe().event())
+            (model,) = Info.from_event(await client.read_event()).wake[0].models
+            await client.write_event(Detect([model.name]).event())
+            sound = pcm(audio("kitchen", name))
+            for start in range(0, len(sound), 2048):
+                await client.write_event(
+                    AudioChunk(16000, 2, 1, sound[start : start + 2048]).event()
+                )
+            await client.write_event(AudioStop().event())
+            return model, await asyncio.wait_for(client.read_event(), 30)
+
+    model, answer = asyncio.run(conversation())
+    assert (model.phrase, answer.type) == ("Hey Bruno", event)
+    assert answer.data.get("name") == (model.name if name == "bruno" else None)
+
+
+def test_a_wake_phrase_at_the_start_of_a_command_is_left_out(urls):
+    assert text_of(ask(urls[0], audio("bruno", "timer"))) == "set a timer for 10 minutes"
 
 
 def test_http_carries_the_verdict_and_the_intent(urls):

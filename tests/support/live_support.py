@@ -17,6 +17,7 @@ from edge_spec.audio.reading import read_samples
 
 EXAMPLE = Path(edge_spec.__file__).parent / "example"
 EXAMPLES = Path(__file__).parents[2] / "examples"
+SYNTHETIC = Path(__file__).parents[1] / "fixtures" / "synthetic"
 SENTENCES = str(EXAMPLES / "home" / "sentences.yaml")
 TINY = ["--model", "tiny", "--language", "en", "--threads", "1"]
 EDGE_SPEC = [sys.executable, "-m", "edge_spec"]
@@ -28,11 +29,16 @@ def tiny():
     return edge_spec.Recognizer("tiny", language="en", threads=1)
 
 
+def clip_file(name):
+    bundled = EXAMPLE / f"{name}.flac"
+    return bundled if bundled.exists() else SYNTHETIC / bundled.name
+
+
 def audio(*parts):
-    """Example clips by name, and silences in seconds."""
+    """Clips by name, and silences in seconds."""
     return np.concatenate(
         [
-            read_samples(EXAMPLE / f"{part}.flac")
+            read_samples(clip_file(part))
             if isinstance(part, str)
             else np.zeros(int(part * 16000), np.float32)
             for part in parts

@@ -1,0 +1,171 @@
+"""With a grammar: speech that is not simply one command is heard again in other ways."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from edge_spec.audio.resampling import SAMPLE_RATE
+from edge_spec.grammar import holes
+from edge_spec.grammar.budget import OverBudget
+from edge_spec.grammar.grammar import Grammar, network_of
+from edge_spec.pipeline.request import Request
+from edge_spec.pipeline.segments import word_units
+from edge_spec.pipeline.stretch import Pipeline, Recognition
+from edge_spec.pipeline.waking import leading_phrases
+from edge_spec.results import ACCEPT, CONFIRM, REJECT, Transcript, added
+from edge_spec.text.words import UNSPACED_LANGUAGES
+from edge_spec.understanding import one_breath, replies
+from edge_spec.understanding.explaining import explained
+from edge_spec.understanding.wake import STOCK_PHRASES, phrase_of
+
+_PADDING = SAMPLE_RATE // 5
+_LIKELY = 0.5  # a probability
+_LAST_SOUND = 0.15  # seconds by which a word may outlast its time
+
+
+def understood(
+    pipeline: Pipeline, samples: np.ndarray, request: Request, offset: int
+) -> Recognition:
+    speech = _Speech(pipeline, samples, request, offset)
+    first = speech.hear(samples)
+    result = first.transcript
+    with suppress(OverBudget):
+        result = speech.settled(first)
+        result = explained(result, network_of(request.grammar))
+    result = replace(result, stats=added([each.stats for each in speech.results], result.stats))
+    if request.learn and result.intent is first.transcript.intent:  # and so has the same words
+        pipeline.learn(result)
+    return first._replace(transcript=result)
+
+
+class _Speech:
+    def __init__(
+        self, pipeline: Pipeline, samples: np.ndarray, request: Request, offset: int
+    ) -> None:
+        assert request.grammar
+        self._pipeline, self._samples, self._offset = pipeline, samples, offset
+        self._request, self._grammar = replace(request, learn=False), request.grammar
+        self._network, self._asked = (
+            network_of(request.grammar),
+            replies.question_of(request.answering),
+        )
+        self.results: list[Transcript] = []  # of every hearing
+
+    def hear(self, samples: np.ndarray, request: Request | None = None) -> Recognition:
+        asked = None if request else self._asked
+        grammar = replies.with_replies(self._grammar, asked.text) if asked else self._grammar
+        heard = self._pipeline.recognize(
+            samples, request or replace(self._request, grammar=grammar), self._offset
+        )
+        self.results.append(result := heard.transcript)
+        if asked:
+            result = replies.answered(
+                result, asked, self._network, self._pipeline.caution(asked.intent.name)
+            )
+        return heard._replace(transcript=result)
+
+    def settled(self, heard: Recognition) -> Transcript:
+        if not _may_hold_more(heard):
+            return heard.transcript
+        self._request = replace(self._request, language=heard.transcript.language, draft=())
+        heard = self._after_a_wake_phrase(heard) or heard
+        result = heard.transcript
+        if not _may_hold_more(heard):
+            return result
+        if result.verdict == ACCEPT:
+            return self._in_parts(result) or result
+        return (
+            self._corrected(result) or self._in_parts(result) or self._incomplete(result) or result
+        )
+
+    def _after_a_wake_phrase(self, heard: Recognition) -> Recognition | None:
+        if not (self._pipeline.letters and heard.audio and heard.encoded):
+            return None
+        phrases = list(map(phrase_of, (*self._request.wake, *STOCK_PHRASES)))
+        for end in leading_phrases(self._pipeline, heard.audio, heard.encoded, phrases):
+            self._samples = np.pad(self._samples[end:], (_PADDING, 0))
+            self._offset += end - _PADDING
+            return self.hear(self._samples)
+        return None
+
+    def _corrected(self, result: Transcript) -> Transcript | None:
+        if not (found := one_breath.correction(words := self._words(result), self._network)):
+            return None
+        cut, meaning, is_marked = found
+        sounds = self._sounds(result, words, [part for part in cut if part])
+        again = (
+            self.hear(np.pad(np.concatenate(sounds), _PADDING), self._request).transcript
+            if sounds
+            else result
+        )
+        if again.verdict == REJECT or again.alternatives[0].intent != meaning:
+            return None
+        whole = replace(
+            again, free_text=result.free_text, tokens=result.tokens, segments=result.segments
+        )
+        if again.verdict == ACCEPT and is_marked:
+            return whole
+        return replies.unaccepted(whole, CONFIRM, "corrected", again.alternatives)
+
+    def _in_parts(self, result: Transcript) -> Transcript | None:
+        """All of them or none, since what is no command may be a condition or a "don't"."""
+        words = self._words(result)
+        cuts = one_breath.commands(words, self._network, strictly=result.verdict == ACCEPT)
+        parts = []
+        for sound in self._sounds(result, words, cuts):
+            parts.append(self.hear(np.pad(sound, _PADDING), self._request).transcript)
+            if parts[-1].verdict == REJECT or parts[-1].alternatives[0].probability < _LIKELY:
+                return None
+        whole = replies.unaccepted(result, REJECT, "several_commands", [])
+        return replace(whole, parts=[replace(p, segments=[]) for p in parts]) if parts else None
+
+    def _incomplete(self, result: Transcript) -> Transcript | None:
+        """Its probability is that of its words, as a command of their own."""
+        if not holes.incomplete(self._network, result.free_text):
+            return None
+        own = _any_sentence(self._network.language).with_lists(said=[result.free_text])
+        again = self.hear(self._samples, replace(self._request, grammar=own, asks_twice=False))
+        probability, rival = (
+            max((each.probability for each in heard.alternatives), default=0)
+            for heard in (again.transcript, result)
+        )
+        if probability < max(rival, _LIKELY):
+            return None
+        return replies.with_holes(result, self._network, result.free_text, probability)
+
+    def _words(self, result: Transcript) -> list[str]:
+        unspaced = result.language in UNSPACED_LANGUAGES
+        return [each.text for each in word_units(result.tokens, self._pipeline.pieces, unspaced)]
+
+    def _sounds(self, result: Transcript, words: list[str], cuts: list[range]) -> list[np.ndarray]:
+        """None if the words that are timed turn out to be others."""
+        if not cuts:
+            return []
+        settings = replace(self._request.settings, word_timestamps=True)
+        draft = [*result.tokens, self._pipeline.tokenizer.end]
+        segments = self.hear(
+            self._samples, replace(self._request, grammar=None, draft=draft, settings=settings)
+        ).transcript.segments
+        timed = [word for segment in segments for word in segment.words or ()]
+        if [each.word for each in timed] != words:
+            return []
+        starts = [round(each.start * SAMPLE_RATE) - self._offset for each in timed]
+        ends = [round((each.end + _LAST_SOUND) * SAMPLE_RATE) - self._offset for each in timed]
+        starts[0], ends = 0, [*map(min, ends, starts[1:]), len(self._samples)]
+        return [self._samples[starts[cut[0]] : ends[cut[-1]]] for cut in cuts]
+
+
+@cache
+def _any_sentence(language: str) -> Grammar:
+    intents = {"Said": {"data": [{"sentences": ["{said}"]}]}}
+    return Grammar({"intents": intents, "lists": {"said": {"values": []}}}, language=language)
+
+
+def _may_hold_more(heard: Recognition) -> bool:
+    """A wildcard may have taken in a wake phrase or a second command."""
+    result, judgement = heard.transcript, heard.judgement
+    if not result.free_text or result.verdict_reason in (replies.DECLINED, replies.INCOMPLETE):
+        return False
+    return result.verdict != ACCEPT or bool(judgement and judgement.ranked[0].reading.wildcards)

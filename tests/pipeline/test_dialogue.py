@@ -1,0 +1,145 @@
+"""Missing values, replies, corrections and several commands in one breath."""
+
+from dataclasses import replace
+
+import pytest
+from engine_tools import recognizer
+from grammar_tools import example, grammar, numbers
+from live_support import audio
+
+from edge_spec import EdgeSpecError, Grammar, Intent
+from edge_spec.grammar import holes
+from edge_spec.grammar.grammar import network_of
+from edge_spec.understanding import one_breath
+
+KITCHEN = Intent("SwitchLights", {"state": "on", "room": "kitchen"})
+TIMER = Intent("StartTimer", {"minutes": 25})
+OVEN = grammar(
+    {
+        "Timer": "set a timer for {n:minutes} minute[s]",
+        "Power": "turn the oven {state}",
+        "Drink": "a coffee [with {milk}] [and {sweet}]",
+        "Note": "note {words}",
+        "Later": "{words} in {n:minutes} minutes",
+    },
+    n=numbers(1, 120),
+    state=["on", "off"],
+    milk=["milk", "cream"],
+    sweet=["sugar"],
+    words={"wildcard": True},
+)
+
+
+def heard(name, answering=None, **settings):
+    return recognizer(**settings).transcribe(audio(name), grammar=example(), answering=answering)
+
+
+@pytest.mark.parametrize("name", ["no-value", "too-long"])
+def test_a_missing_value_is_named_and_the_reply_completes_the_command(name):
+    asked = heard(name)
+    assert (asked.verdict, asked.missing, asked.intent) == ("reject", ["minutes"], None)
+    assert "minutes" in asked.explanation
+    whole = heard("number", asked)
+    assert (whole.intent, whole.text) == (TIMER, "set a timer for 25 minutes")
+    assert whole.alternatives[0].probability < asked.alternatives[0].probability
+    assert not whole.missing and heard("number").verdict == "reject"
+    assert heard("yes", asked).verdict == "reject"
+
+
+def test_a_doubtful_first_half_makes_the_whole_doubtful():
+    asked = heard("no-value")
+    asked = replace(asked, alternatives=[replace(asked.alternatives[0], probability=0.6)])
+    whole = heard("number", asked)
+    assert (whole.verdict, whole.alternatives[0].intent) == ("confirm", TIMER)
+
+
+def test_a_question_is_answered_with_yes_or_no_or_another_command():
+    asked = heard("timer", caution=1)
+    assert asked.verdict == "confirm"
+    assert heard("yes", asked, caution=1).intent == asked.alternatives[0].intent
+    declined = heard("cancel", asked)
+    assert (declined.verdict, declined.verdict_reason) == ("reject", "declined")
+    other = heard("kitchen", asked)
+    assert other.intent == KITCHEN and all(a.intent.name[0] != "@" for a in other.alternatives)
+
+
+def test_yes_confirms_only_what_was_asked():
+    for earlier in (None, heard("timer"), heard("alarm")):
+        assert heard("yes", earlier).verdict == "reject"
+    asked, lights = heard("timer", caution=1), example().only("SwitchLights")
+    assert not recognizer().transcribe(audio("yes"), grammar=lights, answering=asked).intent
+    with pytest.raises(EdgeSpecError, match="an earlier result"):
+        heard("yes", "set a timer")
+
+
+def test_a_correction_gives_the_corrected_meaning():
+    result = heard("slip")
+    assert result.intent == TIMER and "10" in result.free_text
+
+
+def test_two_commands_have_a_verdict_each_and_the_whole_has_no_intent():
+    result = heard("two")
+    assert (result.verdict, result.intent) == ("reject", None)
+    assert [part.intent for part in result.parts] == [Intent("Stop", {}), KITCHEN]
+    assert not heard("denied").parts and heard("denied").verdict == "reject"
+
+
+def test_a_satellites_wake_phrase_may_come_first():
+    assert heard("nabu").intent == KITCHEN
+    called = audio("bruno", "kitchen")
+    results = (
+        recognizer().transcribe(called, grammar=example(), wake=w) for w in ("hey bruno", ())
+    )
+    assert [each.intent for each in results] == [KITCHEN, None]
+
+
+def test_a_rejection_names_the_word_that_is_in_no_list():
+    lights = grammar("turn on the {room} lights", room=["garden"])
+    result = recognizer().transcribe(audio("kitchen"), grammar=lights)
+    assert result.explanation == '"kitchen" is not in the list for room.'
+    assert heard("kitchen").explanation is None and "not like any" in heard("alarm").explanation
+
+
+@pytest.mark.parametrize(
+    ("text", "slots"),
+    [
+        ("Set a timer.", [("minutes",)]),
+        ("Set a timer for 0 minutes.", [("minutes",)]),
+        ("Turn the oven.", [("state",)]),
+        ("Note.", [("words",)]),
+        ("Set a timer for 10 minutes.", []),
+        ("A coffee.", []),
+        ("What a lovely day.", []),
+    ],
+)
+def test_holes(text, slots):
+    assert [each.holes[0].slots for each in holes.incomplete(network_of(OVEN), text)] == slots
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [("en", "Set a timer."), ("de", "Stelle einen Timer."), ("nl", "Zet een timer.")],
+)
+def test_holes_need_no_words_of_their_own(language, text):
+    found = holes.incomplete(network_of(Grammar("home-assistant", language=language)), text)
+    assert "minutes" in {slot for each in found for slot in each.holes[0].slots}
+
+
+@pytest.mark.parametrize(
+    ("text", "slots", "is_sure"),
+    [
+        ("Set a timer for 10 minutes, no 20 minutes.", {"minutes": 20}, True),
+        ("Set a timer for 10 minutes, no, sorry, 20.", {"minutes": 20}, True),
+        ("Set a timer for 10, I mean 20 minutes.", {"minutes": 20}, True),
+        ("Turn the oven on, no, off.", {"state": "off"}, True),
+        ("Turn the oven on, no, set a timer for 5 minutes.", {"minutes": 5}, True),
+        ("A coffee with milk, no cream.", {"milk": "cream"}, False),
+        ("A coffee with milk, no sugar.", None, None),
+        ("Turn the oven on, no, don't.", None, None),
+        ("Turn the oven on, no, on.", None, None),
+        ("He told me no, turn the oven off.", None, None),
+    ],
+)
+def test_what_a_correction_replaces(text, slots, is_sure):
+    found = one_breath.correction([f" {word}" for word in text.split()], network_of(OVEN))
+    assert (found[1].slots, found[2]) == (slots, is_sure) if slots else found is None

@@ -1,0 +1,153 @@
+"""The wake phrase, the device's own voice, replies, and commands amid talk."""
+
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from engine_tools import recognizer
+from grammar_tools import EXAMPLE_GRAMMAR
+from live_support import EXAMPLES, audio
+
+from edge_spec import EdgeSpecError, Listener, Recognizer
+
+WAKE = "hey bruno"
+
+
+def listener(wake=WAKE, **settings):
+    return Listener(recognizer(grammar=EXAMPLE_GRAMMAR), wake=wake, partials=False, **settings)
+
+
+def fed(ear, samples, size=320):
+    return [h for at in range(0, len(samples), size) for h in ear.feed(samples[at : at + size])]
+
+
+def events(ear, *parts):
+    """The phrase for each waking, and the intent or the verdict of each command."""
+    results = fed(ear, np.concatenate([audio(p) if np.ndim(p) == 0 else p for p in parts]))
+    intents = (h.transcript.intent for h in results)
+    return [
+        h.woke or (i.name if i else h.transcript.verdict)
+        for h, i in zip(results, intents, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("gap", [None, 0, 3])
+def test_only_the_command_after_the_phrase_is_heard(gap):
+    call = (
+        [audio("bruno")[:-4500], audio("timer")[3500:]] if gap is None else ["bruno", gap, "timer"]
+    )
+    assert events(listener(), "kitchen", 1, *call, 1, "kitchen", 1) == [WAKE, "StartTimer"]
+
+
+def test_it_sleeps_again_if_nobody_speaks():
+    assert events(listener(), "bruno", 6, "timer", 1) == [WAKE]
+
+
+def test_a_similar_phrase_does_not_wake_it_and_any_of_several_does():
+    assert events(listener(), "juno", "timer", 1) == []
+    assert events(listener([WAKE, "Never mind!"]), "cancel", "timer", 1) == [
+        "Never mind!",
+        "StartTimer",
+    ]
+
+
+@pytest.mark.parametrize("size", [160, 4001, 10**6])
+def test_results_do_not_depend_on_the_blocks(size):
+    results = fed(listener(), audio(1, "bruno", 1, "timer", 1, "bruno", "kitchen", 1), size)
+    assert [h.woke or h.text[:7] for h in results] == [WAKE, "set a t", WAKE, "turn on"]
+    assert 1 < results[0].start < results[0].end < 2.5 and not results[0].final
+
+
+def test_asleep_nothing_is_shown_learned_or_logged(tmp_path, caplog):
+    (corpus := tmp_path / "corpus.txt").write_text("a large latte")
+    with Recognizer("tiny", corpus, language="en", learn=tmp_path / "learned.txt") as learner:
+        ear = Listener(learner, wake=WAKE)
+        with caplog.at_level("DEBUG", "edge_spec"):
+            assert fed(ear, audio("alarm", 1, "door", 1)) == [] and not caplog.text
+        assert fed(ear, audio("bruno", "kitchen", 1))[-1].text == "Turn on the kitchen lights."
+    assert (tmp_path / "learned.txt").read_text().splitlines() == ["Turn on the kitchen lights."]
+
+
+def test_asleep_it_keeps_only_seconds_of_audio():
+    fed(ear := listener(), audio(*["alarm", 0.2] * 6, 30))
+    assert len(ear._stream._audio) < 4 * 16_000 * 4
+
+
+@pytest.mark.parametrize(
+    ("phrase", "warning"), [("yo bob", "is short"), ("is it over", "common words"), (WAKE, None)]
+)
+def test_an_unsafe_phrase_gets_a_warning(phrase, warning, caplog):
+    listener(phrase)
+    assert warning in caplog.text if warning else not caplog.text
+
+
+@pytest.mark.parametrize("phrase", ["", "?!", "a" * 100, 7, [None]])
+def test_what_is_no_phrase_is_refused(phrase):
+    with pytest.raises(EdgeSpecError, match="wake"):
+        listener(phrase)
+
+
+def test_the_devices_own_voice_and_its_echo_are_not_obeyed():
+    ear, own = listener(None), audio("kitchen")
+    with ear.speaking():
+        assert events(ear, "timer", 1, own[:9000]) == []
+    assert events(ear, own[9000:], 0.1, "timer", 1) == ["StartTimer"]
+
+
+def test_a_voice_that_waited_in_the_microphones_queue_is_not_obeyed_either():
+    ear = listener(None)
+    with ear.speaking():
+        time.sleep(1)
+    assert events(ear, "kitchen", 1) == []
+
+
+def test_while_it_speaks_the_phrase_and_urgent_intents_count():
+    ear = listener(at_once=["Stop"])
+    with ear.speaking():
+        assert events(ear, "kitchen", 1, "music", 1, "bruno", 1) == ["Stop", WAKE]
+    assert events(ear, 1, "timer", 1, "music", 1) == ["StartTimer"]
+
+
+@pytest.mark.parametrize("wake", [WAKE, None])
+@pytest.mark.parametrize("wait", [1, 16])
+def test_a_reply_needs_no_phrase_and_a_question_lapses(wake, wait):
+    ear = listener(wake)
+    ear.answering = fed(ear, audio(*["bruno"] * bool(wake), "no-value", 1.5))[-1].transcript
+    assert ("StartTimer" in events(ear, wait, "number", 1.5)) == (wait == 1)
+    assert ear.answering is None
+
+
+def test_two_commands_give_two_results():
+    assert events(listener(None), "two", 1) == ["Stop", "SwitchLights"]
+
+
+@pytest.mark.parametrize("wake", [WAKE, None])
+def test_a_command_is_heard_over_talk_that_goes_on(wake):
+    talk = np.concatenate([audio(name)[4000:-4000] for name in ("alarm", "door") * 4]) * 0.25
+    spoken = audio(5, *["bruno", 0.5] * bool(wake), "timer")
+    talk[: len(spoken)] += spoken
+    (command,) = [h for h in fed(listener(wake), talk) if h.transcript.intent]
+    assert command.transcript.intent.name == "StartTimer"
+    assert command.end + command.latency_ms / 1e3 < len(talk) / 16_000 - 2
+
+
+def test_the_speakers_own_soft_words_are_not_background():
+    before, command = audio("denied")[:16_000] * 0.25, audio("kitchen")[4000:-4000]
+    after = audio("alarm")[4000:] * 0.25
+    for parts in ([before, command], [command, after]):
+        assert "SwitchLights" not in events(listener(None), 1, *parts, 2)
+
+
+def test_the_oven():
+    files = [EXAMPLES / "oven" / name for name in ("oven.py", "synthetic-dialogue.flac")]
+    lines = subprocess.check_output([sys.executable, *files, "--model", "tiny"], text=True)
+    assert lines.splitlines() == [
+        "(awake)",
+        "Please give the minutes.",
+        "Done: Timer {'minutes': 25}",
+        "(awake)",
+        "Did you say set the oven to 200 degrees?",
+        "Done: Heat {'degrees': 200}",
+    ]
