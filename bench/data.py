@@ -11,7 +11,7 @@ import av
 import numpy as np
 
 from edge_spec import Alternative, Grammar
-from edge_spec.audio.loudness import step_powers
+from edge_spec.audio.loudness import STEP, step_powers
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.clips import find_clips
 from edge_spec.benchmark.measuring import Row
@@ -64,26 +64,42 @@ def dishes(data: Path) -> np.ndarray:
 
 
 @cache
-def _babble(data: Path) -> np.ndarray:
+def babble(data: Path) -> np.ndarray:
     read = np.concatenate([samples for _, samples in rows(data / "librispeech" / "dev.jsonl")])
     return np.sum([np.roll(read, copy * len(read) // 8) for copy in range(8)], axis=0)
 
 
 def with_dishes(data: Path, samples: np.ndarray, index: int) -> np.ndarray:
     """At 10 dB. The ratio is between the mean powers."""
-    return _mixed(samples, dishes(data), index, 10, lambda each: np.mean(each**2))
+    return mixed(samples, dishes(data), index, _mean_power(samples) / 10)
 
 
 def in_noise(data: Path, samples: np.ndarray, index: int) -> np.ndarray:
     """At 6 to 24 dB, with babble and dishes in turn. The ratio is between the loudest 128 ms."""
-    noise, decibels = (_babble, dishes)[index % 2](data), 6 + 3 * (index % 7)
-    return _mixed(samples, noise, index, decibels, lambda each: step_powers(each, 2048).max())
+    noise, decibels = (babble, dishes)[index % 2](data), 6 + 3 * (index % 7)
+    return mixed(samples, noise, index, _peak_power(samples) / 10 ** (decibels / 10), _peak_power)
 
 
-def _mixed(
-    samples: np.ndarray, noise: np.ndarray, seed: int, decibels: float, power: Callable
+def _mean_power(samples: np.ndarray) -> float:
+    return np.mean(samples**2)
+
+
+def _peak_power(samples: np.ndarray) -> float:
+    return step_powers(samples, 2048).max()
+
+
+def mixed(
+    samples: np.ndarray, noise: np.ndarray, seed: int, power: float, measure: Callable = _mean_power
 ) -> np.ndarray:
+    """With a random stretch of the noise, at this power."""
     start = np.random.default_rng(seed).integers(len(noise) - len(samples))
     noise = noise[start : start + len(samples)]
-    gain = np.sqrt(power(samples) / power(noise) / 10 ** (decibels / 10))
-    return (samples + gain * noise).astype(np.float32)
+    return (samples + np.sqrt(power / measure(noise)) * noise).astype(np.float32)
+
+
+def speech_end(samples: np.ndarray) -> float:
+    """In seconds: the last 10 ms within 30 dB of the loudest, and 10 dB over any background."""
+    powers = step_powers(samples)
+    has_background = len(samples) > SAMPLE_RATE  # shorter clips are cut to the word
+    least = max(powers.max() / 1000, 10 * np.percentile(powers, 10) * has_background)
+    return (np.flatnonzero(powers > least)[-1] + 1) * STEP / SAMPLE_RATE

@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from bench import harness, sets
-from bench.data import Case
+from bench.data import Case, speech_end
 from edge_spec import Grammar, Heard, Listener, Recognizer
-from edge_spec.audio.loudness import STEP, step_powers
 from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.stream.listener import warm_up
 
@@ -42,7 +41,7 @@ def latency(args: argparse.Namespace) -> Iterator[str]:
             results = list(_heard(args, case.samples, case.grammar, True, at_once=at_once))
             finals = [(heard, at) for heard, at in results if heard.final]
             if len(finals) == 1 and (intent := finals[0][0].transcript.intent):
-                end = _LEAD / SAMPLE_RATE + _speech_end(case.samples)
+                end = _LEAD / SAMPLE_RATE + speech_end(case.samples)
                 shown = [at for heard, at in results if heard.expected == intent]
                 waits["expected"].append(1e3 * ([finals[0][1], *shown][-1] - end))
                 waits["final"].append(1e3 * (finals[0][1] - end))
@@ -106,11 +105,3 @@ def _heard(
         for heard in listener.feed(samples[start : start + _BLOCK]):
             yield heard, time.perf_counter() - began
     yield from ((heard, time.perf_counter() - began) for heard in listener.flush())
-
-
-def _speech_end(samples: np.ndarray) -> float:
-    """In seconds: the last 10 ms within 30 dB of the loudest, and 10 dB over any background."""
-    powers = step_powers(samples)
-    has_background = len(samples) > SAMPLE_RATE  # shorter clips are cut to the word
-    least = max(powers.max() / 1000, 10 * np.percentile(powers, 10) * has_background)
-    return (np.flatnonzero(powers > least)[-1] + 1) * STEP / SAMPLE_RATE

@@ -349,6 +349,9 @@ class ListenOptions(_Checked):
         action="append",
         metavar="PHRASE",
     )
+    keep_doubtful: PathLike | None = _setting(
+        None, "save each command that is asked about, up to 100 MB", metavar="FOLDER"
+    )
 
     @property
     def wake_phrases(self) -> tuple[str, ...]:

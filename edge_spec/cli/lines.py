@@ -1,6 +1,7 @@
 """How `listen` and `transcribe` show a result as a line of text."""
 
 import json
+import sys
 from dataclasses import asdict
 
 from edge_spec.results import Transcript
@@ -16,3 +17,9 @@ def text_line(result: Transcript) -> str:
     elif result.verdict:
         columns += [result.verdict, str(result.verdict_reason)]
     return "\t".join(columns)
+
+
+def explain(result: Transcript) -> None:
+    """On the standard error, so that the lines of a pipe keep their columns."""
+    if result.explanation:
+        print(f"  {result.explanation}", file=sys.stderr, flush=True)

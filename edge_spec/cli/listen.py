@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from edge_spec.cli.lines import text_line
+from edge_spec.cli.lines import explain, text_line
 from edge_spec.cli.options import (
     add_options,
     add_recognizer_options,
@@ -92,6 +92,8 @@ def _listen(args: argparse.Namespace) -> None:
                 if heard.final or args.partials or (heard.woke and (args.json or terminal)):
                     print(clear, end="", file=sys.stderr, flush=True)
                     print(_line(heard, args, terminal), flush=True)
+                    if not args.json:
+                        explain(heard.transcript)
 
         partial = ""
         try:

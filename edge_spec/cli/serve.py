@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--end-commands", action="store_true", help="end each command here, by its words")
     add("--at-once", **_REPEATED, metavar="INTENT", help="with that: an intent that needs no pause")
     add("--wake", **_REPEATED, metavar="PHRASE", help="a phrase to offer as a wake word")
+    add("--keep-doubtful", metavar="FOLDER", help="save each doubtful command, up to 100 MB")
     add = parser.add_argument_group("limits").add_argument
     for flag, (kind, default, meaning) in _LIMITS.items():
         add(flag, type=kind, default=default, metavar="N", help=f"{meaning} (default: {default})")
@@ -65,6 +66,7 @@ def run(args: argparse.Namespace) -> int:
     from edge_spec.serve.addresses import tcp_socket, wyoming_socket
     from edge_spec.serve.running import serve
     from edge_spec.serve.service import Access, Limits, Policy, Service
+    from edge_spec.stream.doubtful import Doubtful
     from edge_spec.stream.listener import warm_up
 
     uri = args.uri or (None if args.http else _DEFAULT_URI)
@@ -91,9 +93,9 @@ def run(args: argparse.Namespace) -> int:
         pause_ms = args.vad_endpointing and 1e3 * args.vad_endpointing
         ends_commands = args.end_commands or bool(pause_ms)
         ending = ends_commands, pause_ms, args.at_once
-        policy = Policy(
-            grammars, args.task, *ending, bool(args.learn), home, recognizer.wake_phrases(args.wake)
-        )
+        wake = recognizer.wake_phrases(args.wake)
+        doubtful = Doubtful(args.keep_doubtful) if args.keep_doubtful else None
+        policy = Policy(grammars, args.task, *ending, bool(args.learn), home, wake, doubtful)
         service = Service(recognizer, Path(name).name, limits, policy)
         grammar = grammars.get(grammars.language or "en") if grammars else None
         if grammar:

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edge_spec.cli.lines import text_line
+from edge_spec.cli.lines import explain, text_line
 from edge_spec.cli.options import (
     add_options,
     add_recognizer_options,
@@ -58,6 +58,8 @@ def run(args: argparse.Namespace) -> int:
                     print(_target(path, args), flush=True)
                 else:
                     print(_formatted(result, path, args), end="", flush=True)
+                if args.format == "txt":
+                    explain(result)
             except EdgeSpecError as error:
                 print(f"edge-spec: {error}", file=sys.stderr)
                 status = 1

@@ -16,6 +16,7 @@ from edge_spec.grammar.expressions import (
 )
 from edge_spec.grammar.lists import SlotList
 from edge_spec.grammar.parsing import Meaning
+from edge_spec.grammar.readers import Reader
 from edge_spec.results import Intent
 from edge_spec.text.symbols import plain
 
@@ -78,15 +79,20 @@ def _shown(intent: Intent) -> str:
 
 
 def example(expression: Expression, chance: random.Random) -> str:
-    parts, waiting = list[str](), [expression]
+    return " ".join("".join(text for text, _ in drawn(expression, chance)).split())
+
+
+def drawn(expression: Expression, chance: random.Random) -> list[tuple[str, Reader | None]]:
+    """A random sentence in parts, each with what reads it. It is empty if it is too long."""
+    parts, waiting = list[tuple[str, Reader | None]](), [expression]
     for _ in range(20 * _MOST_WORDS):
         if not waiting:
-            return " ".join("".join(parts).split())
+            return parts
         part = waiting.pop()
         if isinstance(part, Term):
-            parts.append(part.reader.example(chance.random()))
+            parts.append((part.reader.example(chance.random()), part.reader))
         elif isinstance(part, Blank):
-            parts.append(part.text)
+            parts.append((part.text, None))
         elif isinstance(part, Choice):
             waiting.append(chance.choice(part.items))
         elif isinstance(part, Series):
@@ -95,4 +101,4 @@ def example(expression: Expression, chance: random.Random) -> str:
             waiting += [each for item in part.items for each in (item, Blank(" "))]
         elif isinstance(part, Value):
             waiting.append(part.inner)
-    return ""
+    return []

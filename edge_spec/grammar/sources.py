@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar import examples
 from edge_spec.grammar.schema import Document, Merged
 from edge_spec.grammar.validation import Validator
 from edge_spec.grammar.yaml_files import YamlFile, check_size, read_yaml
@@ -41,6 +42,16 @@ def load_document(
 
     `skip_foreign` allows that no source is in `language`.
     """
+    merged = merged_document(sources, language, encoding, skip_foreign)
+    return msgspec.convert(merged, Merged, strict=False)
+
+
+def merged_document(
+    sources: Sequence[Source],
+    language: str | None,
+    encoding: str = "utf-8",
+    skip_foreign: bool = False,
+) -> dict[str, Any]:
     read = [
         None if each == HOME_ASSISTANT else _parts(each, language, encoding) for each in sources
     ]
@@ -70,7 +81,7 @@ def load_document(
         for file, tag, source in parts:
             if tag in (None, chosen):
                 _add(merged, file, source)
-    return msgspec.convert(merged, Merged, strict=False)
+    return merged
 
 
 def _add(merged: dict[str, Any], file: Path, source: YamlFile) -> None:
@@ -127,6 +138,8 @@ def _parts(source: Source, language: str | None, encoding: str) -> list[_Part]:
     if not isinstance(source, str | os.PathLike):
         raise EdgeSpecError(f"Templates come from a file, a folder or a dict, not {source!r:.60}.")
     path, parts = Path(source).expanduser(), []
+    if path.suffix.lower() in examples.SUFFIXES and not path.is_dir():
+        return [_part(path, YamlFile(examples.read_examples(path, encoding)))]
     schema_file = path / "intents.yaml"
     is_checkout = schema_file.is_file() and (path / "sentences").is_dir()
     schema = read_yaml(schema_file, encoding).content if is_checkout else {}

@@ -91,6 +91,8 @@ class Command:
             if isinstance(step, Final):
                 # A cough before the command does not end the request.
                 if step.transcript.text or not self._service.policy.ends_commands:
+                    if doubtful := self._service.policy.doubtful:
+                        await asyncio.to_thread(doubtful.keep, step.samples, step.transcript)
                     return step.transcript
             elif self._early:
                 (attempt, task), self._early = self._early, None

@@ -22,6 +22,7 @@ from edge_spec.serve.grammars import Grammars
 from edge_spec.serve.home_assistant import HomeAssistant
 from edge_spec.serve.missing_names import missing_name
 from edge_spec.serve.withholding import would_be_obeyed
+from edge_spec.stream.doubtful import Doubtful
 from edge_spec.text.languages import family
 from edge_spec.text.scripts import converter
 from edge_spec.understanding.wake import Phrase
@@ -49,6 +50,7 @@ class Policy:
     learns: bool = False
     home: HomeAssistant | None = None  # the source of the grammars' names
     wake: Sequence[Phrase] = ()
+    doubtful: Doubtful | None = None  # for Wyoming's commands
 
 
 @dataclass(frozen=True)
@@ -172,11 +174,13 @@ class Service:
         return await self._work(is_harmless)
 
     def report(self, result: Transcript) -> None:
-        """Log a finished request. What was said stays out of the log, unless for debugging."""
+        """Log a finished request. Speech that is no command is logged only for debugging."""
         if result.verdict:
             best = result.alternatives[:1]
             meaning = "".join(f", {each.intent.name} {each.probability:.2f}" for each in best)
-            _log.info("%s (%s)%s", result.verdict, result.verdict_reason, meaning)
+            is_command = result.verdict == CONFIRM or result.missing
+            why = f". {result.explanation}" if is_command else ""
+            _log.info("%s (%s)%s%s", result.verdict, result.verdict_reason, meaning, why)
         _log.debug(
             "%r in %.0f ms. %s", result.text, result.stats.total_ms, result.explanation or ""
         )

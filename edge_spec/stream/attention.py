@@ -70,7 +70,9 @@ class Attention:
         if position > self._seen:
             self._seen = position
             began = self.hears_over_talk and self._foreground.step(probability >= HOLD, power)
-            if self.sleep and (self.is_asleep or self._is_playing(position)):
+            # After a few rejected words, the speaker may well begin again with the phrase.
+            is_unsure = self._is_playing(position) or endpointer.has_fragment
+            if self.sleep and (self.is_asleep or is_unsure):
                 glance = self.sleep.step(position, probability, power)
             if began and not glance and self._listens(position):
                 endpointer.position, self._over_talk = position, True
@@ -95,9 +97,10 @@ class Attention:
         self._awake_until, self._loud_at = max(position, end) + _AWAKE, 0
         self._go_back(min(end, position), 0)
 
-    def rest(self) -> None:
-        """After a command."""
-        self._awake_until = self._reply_until = 0
+    def rest(self, stays_awake: bool = False) -> None:
+        """After speech that has had its result."""
+        if not stays_awake:
+            self._awake_until = self._reply_until = 0
         if self.sleep:
             self.sleep.forget(self._endpointer.position - PRE_ROLL)
 

@@ -73,6 +73,10 @@ class Endpointer:
         return Span(start, min(last + TAIL, self.position), first, last)
 
     @property
+    def has_fragment(self) -> bool:
+        return self._fragment is not None
+
+    @property
     def quiet(self) -> int:
         """Frames since the current command's last speech."""
         return self.position - self._speech[1] if self._speech else 0

@@ -13,10 +13,11 @@ import numpy as np
 from edge_spec.audio.resampling import SAMPLE_RATE, Resampler
 from edge_spec.audio.vad import FRAME
 from edge_spec.errors import EdgeSpecError
-from edge_spec.options import ListenOptions
+from edge_spec.options import ListenOptions, PathLike
 from edge_spec.pipeline.result import silent
 from edge_spec.recognizer import Recognizer
 from edge_spec.results import Intent, Stats, Transcript
+from edge_spec.stream.doubtful import Doubtful
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
 from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Stream
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
@@ -60,10 +61,12 @@ class Listener:
         pause_ms: float | None = ListenOptions.pause_ms,
         at_once: Sequence[str] | None = ListenOptions.at_once,
         wake: str | Sequence[str] | None = ListenOptions.wake,
+        keep_doubtful: PathLike | None = ListenOptions.keep_doubtful,
         partials: bool = True,
         early: bool = True,
     ) -> None:
-        self._options = ListenOptions(pause_ms, at_once, wake)
+        self._options = ListenOptions(pause_ms, at_once, wake, keep_doubtful)
+        self._doubtful = Doubtful(keep_doubtful) if keep_doubtful else None
         self._recognizer = recognizer
         self._partials, self._early = partials, early
         self._resampler = Resampler(sample_rate, channels=channels)
@@ -189,9 +192,11 @@ class Listener:
             elif isinstance(step, Attempt):
                 self._recognize(step)
             else:
-                self._shown, (span, result) = ("", None), step
+                self._shown, (span, result, sound) = ("", None), step
                 if result.text:
                     self._learn(result)
+                    if self._doubtful:
+                        self._doubtful.keep(sound, result)
                     for part in result.parts or [result]:
                         yield self._heard(True, span, part, arrived)
 

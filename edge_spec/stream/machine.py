@@ -38,6 +38,7 @@ class Attempt(NamedTuple):
 class Final(NamedTuple):
     span: Span
     transcript: Transcript
+    samples: np.ndarray
 
 
 class Stream:
@@ -154,14 +155,19 @@ class Stream:
             ended = self._paused(ended.span)  # so that the final is the result that was expected
         if ended not in self._results:
             return ended
-        final = Final(ended.span, self._results[ended])
+        final = Final(ended.span, self._results[ended], self.samples(ended))
         self._ended, self._results = None, {}
         intent = final.transcript.intent
         if self.attention.is_muted(final.span):
             is_urgent = intent and intent.name in self._pauses.at_once
-            return final if is_urgent else Final(final.span, replace(final.transcript, text=""))
+            return (
+                final
+                if is_urgent
+                else final._replace(transcript=replace(final.transcript, text=""))
+            )
         if is_fragment(final.transcript, final.span):
             self.endpointer.keep_as_fragment()
+            self.attention.rest(stays_awake=True)
         elif final.transcript.text:
             self.attention.rest()
         return final

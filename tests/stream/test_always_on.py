@@ -11,6 +11,8 @@ from grammar_tools import EXAMPLE_GRAMMAR
 from live_support import EXAMPLES, audio
 
 from edge_spec import EdgeSpecError, Listener, Recognizer
+from edge_spec.benchmark.clips import find_clips
+from edge_spec.stream import doubtful
 
 WAKE = "hey bruno"
 
@@ -151,3 +153,22 @@ def test_the_oven():
         "Did you say set the oven to 200 degrees?",
         "Done: Heat {'degrees': 200}",
     ]
+
+
+def test_doubtful_commands_are_kept_for_the_owner_and_within_a_size(tmp_path, monkeypatch):
+    careful = recognizer(grammar=EXAMPLE_GRAMMAR, caution=1)
+    ear = Listener(careful, wake=WAKE, partials=False, keep_doubtful=tmp_path / "kept")
+    assert events(ear, "kitchen", "bruno", "timer", 1, "bruno", "alarm", 1) == [
+        WAKE,
+        "confirm",
+        WAKE,
+        "reject",
+    ]
+    (clip,) = find_clips(tmp_path / "kept" / "doubtful.jsonl")
+    assert (clip.text, clip.row["guess"]) == (None, "set a timer for 10 minutes")
+    assert recognizer().transcribe(clip.path).text == "Set a timer for 10 minutes."
+    modes = {each.stat().st_mode & 0o077 for each in tmp_path.rglob("*")}
+    assert modes == {0} or sys.platform == "win32"
+    monkeypatch.setattr(doubtful, "MOST_BYTES", 2 * clip.path.stat().st_size)
+    assert events(ear, "bruno", "timer", 1) == [WAKE, "confirm"]
+    assert len(list((tmp_path / "kept").iterdir())) == 2
