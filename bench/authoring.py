@@ -47,7 +47,8 @@ def examples(args: argparse.Namespace) -> Iterator[str]:
         recipe = grammar_recipe(table, {"lists": lists})
         cases = [replace(case, recipe=recipe) for case in harness.clips(args, "coffee")]
         (outputs,) = harness.hear(cases, harness.arm(args), grammar=True)
-    yield f"from {_EXAMPLES} examples, of {len(cases)} orders: {dict(scoring.verdicts(cases, outputs))}"
+    counts = dict(scoring.verdicts(cases, outputs))
+    yield f"from {_EXAMPLES} examples, of {len(cases)} orders: {counts}"
 
 
 def warned(args: argparse.Namespace) -> Iterator[str]:
