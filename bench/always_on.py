@@ -4,6 +4,7 @@ Audio comes in blocks of 20 ms. `similar` and `dialogues` need the `tts` extra, 
 """
 
 import argparse
+import logging
 import time
 from collections.abc import Iterator
 from functools import cache
@@ -30,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", choices=["dev", "train"], default="dev", help="for amid_talk")
 
 
-run = harness.run_parts
+def run(args: argparse.Namespace) -> None:
+    logging.disable(logging.WARNING)  # about short phrases, for each clip
+    harness.run_parts(args)
 
 
 def missed(args: argparse.Namespace) -> Iterator[str]:

@@ -123,12 +123,14 @@ class _Home:
     async def state(self, entity: str) -> str:
         return next(s["state"] for s in await self.call("get_states") if s["entity_id"] == entity)
 
-    async def switches_on(self, name: str, language: str, samples: np.ndarray) -> bool:
+    async def switches_on(
+        self, name: str, language: str, samples: np.ndarray, wake: bool = False
+    ) -> bool:
         """Rename the light's device, switch it off, and say the command."""
         await self.update(_LIGHT, name_by_user=name)
         target = {"entity_id": _LIGHT}
         await self.call("call_service", domain="light", service="turn_off", target=target)
-        await self.say(samples, language)
+        await self.say(samples, language, wake)
         return await self.state(_LIGHT) == "on"
 
     async def _offered(self, language: str) -> str:
@@ -138,20 +140,23 @@ class _Home:
             0
         ]
 
-    async def say(self, samples: np.ndarray, language: str = "en") -> list[str]:
+    async def say(self, samples: np.ndarray, language: str = "en", wake: bool = False) -> list[str]:
         """The types of the pipeline's events."""
         await asyncio.sleep(3)  # for the server to follow any new names
-        unused = ("tts_engine", "tts_language", "tts_voice", "wake_word_entity", "wake_word_id")
+        unused = ("tts_engine", "tts_language", "tts_voice")
         pipeline = await self.call(
             "assist_pipeline/pipeline/create",
             name=language,
             conversation_engine="conversation.home_assistant",
             stt_engine="stt.edge_spec",
+            wake_word_entity="wake_word.edge_spec",
+            wake_word_id="hey_bruno",
             stt_language=await self._offered(language),
             **dict.fromkeys(("language", "conversation_language"), language),
             **dict.fromkeys(unused),
         )
-        stages = {"start_stage": "stt", "end_stage": "intent", "pipeline": pipeline["id"]}
+        stages = {"start_stage": "wake_word" if wake else "stt", "end_stage": "intent"}
+        stages["pipeline"] = pipeline["id"]
         await self.call("assist_pipeline/run", input={"sample_rate": SAMPLE_RATE}, **stages)
         started = (await self._connection.receive())["event"]["data"]["runner_data"]
         # No end of the audio is sent, so someone must notice that the command is over.
@@ -212,11 +217,14 @@ async def _checks(data: Path, url: str, sentences: Path, model: str) -> dict[str
         serve = ["serve", "--uri", f"tcp://{_HOST}:{port}", "--caution", "HassTurnOff=1"]
         serve += ["--hass-token", await home.onboard(), "--hass-api", f"{url}/api"]
         serve += ["--grammar", "home-assistant", "--grammar", str(sentences), "--model", model]
+        serve += ["--wake", "hey bruno"]
         with _serving(port, sys.executable, "-m", "edge_spec", *serve):
             await home.add_wyoming(port)
             await home.update("light.kitchen_lights", name_by_user="Spare")  # to free its name
             kitchen = read_samples(EXAMPLE / "kitchen.flac")
             checks["English"] = await home.switches_on("Kitchen Lights", "en", kitchen)
+            called = np.concatenate([np.pad(speaker.say("Hey Bruno."), 8000), kitchen])
+            checks["A wake phrase"] = await home.switches_on("Kitchen Lights", "en", called, True)
             area = await home.call("config/area_registry/create", name="Bureau")
             await home.update(_LIGHT, area_id=area["area_id"])
             command = french["allume les lumières dans le Bureau"]

@@ -23,7 +23,9 @@ from edge_spec.storage import cache_folder
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(<!-- not run.*?-->\n)?^ *```(\w+)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
-RUNNABLE = [page for page in PAGES if re.search("```(sh|python)", page.read_text("utf-8"))]
+RUNNABLE = [
+    page for page in PAGES if re.search("(?<!-->\n)```(sh|python)", page.read_text("utf-8"))
+]
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +76,8 @@ def test_a_page_works_as_written(page, environment, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    prose = re.sub(r"(?<!\[)`\[[^`]*`", "", BLOCK.sub("", page.read_text("utf-8")))
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

@@ -2,6 +2,8 @@
 
 import math
 from collections import deque
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from edge_spec.stream.sleep import Glance, Sleep
 _AWAKE, _UNANSWERED = 156, 470  # without speech: until it sleeps, or else until a question lapses
 _ECHO = 10  # of the device's own voice
 _SOFT_START, _SOFT_END = 8, 5  # that belong to a louder voice, around its loud frames
+_SOFT_WORDS = 30  # after its last frame that cannot be the talk's
 _LAG = 8  # by which the detector outlasts a wake phrase. A command that begins then is still whole
 _REMEMBERED = 200
 _STILL, _CREEP = 2.0, 1.02  # times the background's power, which may rise this much in a batch
@@ -31,7 +34,9 @@ class Attention:
         self._seen = 0  # frames that have had their first turn
         self._awake_until = self._reply_until = 0.0
         self._muted: deque[tuple[float, float]] = deque(maxlen=16)  # from and until
-        self._over_talk, self._loud_at = False, 0  # whether only the louder voice counts
+        self._over_talk = False  # whether only the louder voice counts
+        self._loud: deque[int] = deque(maxlen=_REMEMBERED)  # its latest frames
+        self._surely_loud = 0  # the latest that cannot be the talk's
         self._background, self._phrase_until = math.inf, 0
 
     @property
@@ -70,6 +75,7 @@ class Attention:
         if position > self._seen:
             self._seen = position
             began = self.hears_over_talk and self._foreground.step(probability >= HOLD, power)
+            self._note_loud(position, began)
             # After a few rejected words, the speaker may well begin again with the phrase.
             is_unsure = self._is_playing(position) or endpointer.has_fragment
             if self.sleep and (self.is_asleep or is_unsure):
@@ -78,7 +84,7 @@ class Attention:
                 endpointer.position, self._over_talk = position, True
                 self._go_back(position - began, _SOFT_START)
                 return None
-        is_heard = self._listens(position) and self._is_the_speaker(position, power)
+        is_heard = self._listens(position) and self._is_the_speaker(position)
         is_heard = is_heard and position > self._phrase_until
         span = endpointer.step(probability * is_heard, power)
         if span and glance:  # the glance can wait for a frame
@@ -94,7 +100,7 @@ class Attention:
         self._over_talk = foreground.stands_out(powers)
         self.sleep.forget(end)
         self._phrase_until = end + _LAG
-        self._awake_until, self._loud_at = max(position, end) + _AWAKE, 0
+        self._awake_until = max(position, end) + _AWAKE
         self._go_back(min(end, position), 0)
 
     def rest(self, stays_awake: bool = False) -> None:
@@ -120,6 +126,14 @@ class Attention:
         index = max(n for n, (_, until) in enumerate(self._muted) if until == math.inf)
         self._muted[index] = self._muted[index][0], position
 
+    def without_last_words(self, span: Span) -> Span | None:
+        """A command may have run on into the talk. None if its last words are surely its own."""
+        if not span.speech_start < self._surely_loud < span.speech_end:
+            return None
+        frames = [at for at in self._loud if self._surely_loud <= at <= span.speech_end]
+        ends = [at + _SOFT_END for at, later in pairwise(frames) if later - at > _SOFT_END]
+        return replace(span, speech_end=ends[-1], end=ends[-1] + TAIL) if ends else None
+
     def is_muted(self, span: Span) -> bool:
         """Whether the device's own voice may be in it."""
         first, last = span.speech_start, span.speech_end
@@ -141,13 +155,18 @@ class Attention:
     def _listens(self, position: int) -> bool:
         return not self.is_asleep or (self.has_urgent and self._is_playing(position))
 
-    def _is_the_speaker(self, position: int, power: float) -> bool:
+    def _note_loud(self, position: int, began: int) -> None:
+        self._loud.extend(range(position - began, position))
+        if began or self._foreground.is_surely_loud:
+            self._surely_loud = position
+        if self._foreground.is_loud and position - self._surely_loud <= _SOFT_WORDS:
+            self._loud.append(position)
+
+    def _is_the_speaker(self, position: int) -> bool:
         foreground = self._foreground
         is_called = self._waits(self._awake_until) and foreground.level
-        self._over_talk = self._over_talk and bool(foreground.is_speaking or is_called)
-        if self._over_talk and foreground.is_speaking and foreground.is_loud(power):
-            self._loud_at = position
-        return not self._over_talk or position - self._loud_at <= _SOFT_END
+        self._over_talk &= bool(foreground.is_speaking or is_called or self._endpointer.current)
+        return not self._over_talk or any(0 <= position - at <= _SOFT_END for at in self._loud)
 
     def _after_the_devices_voice(self) -> Span | None:
         """A reply may follow sooner than a pause would end the question."""

@@ -5,7 +5,7 @@ from collections import deque
 _MEMORY, _ENOUGH = 190, 70  # frames: that are remembered, and of speech in them that make it talk
 _USUAL = 0.92  # the talk's level is the power that this share of its frames stay under
 _LOUDER, _VOWEL, _SYLLABLES = 3.0, 4, 10  # a voice begins with 4 frames of 10 at 3 times that level
-_STILL_LOUDER, _OF_THE_VOICE = 1.5, 1 / 12  # it goes on above both of these shares of each level
+_STILL_LOUDER = 1.5  # it goes on while it is this many times that level
 _GONE = 45  # frames
 
 
@@ -41,9 +41,15 @@ class Foreground:
         self._latest.clear()
         return began
 
-    def is_loud(self, power: float) -> bool:
-        voice = sum(self._voice) / len(self._voice) if self._voice else 0.0
-        return power > max(self.level * _STILL_LOUDER, voice * _OF_THE_VOICE)
+    @property
+    def is_loud(self) -> bool:
+        """Whether the latest frame is the louder voice's."""
+        return bool(self._voice) and not self._since
+
+    @property
+    def is_surely_loud(self) -> bool:
+        """Otherwise it may as well be a loud word of the talk."""
+        return self.is_loud and self._voice[-1] > self.level * _LOUDER
 
     def stands_out(self, powers: list[float]) -> bool:
         """Whether these frames are a louder voice's. If not, the talker is the speaker."""
@@ -58,7 +64,7 @@ class Foreground:
 
     def _follow(self, is_speech: bool, power: float) -> None:
         self._since += 1
-        if is_speech and self.is_loud(power):
+        if is_speech and power > self.level * _STILL_LOUDER:
             self._voice, self._since = [*self._voice, power], 0
         # One who speaks for this long has become the talk.
         if len(self._voice) > _MEMORY:

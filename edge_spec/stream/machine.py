@@ -11,7 +11,7 @@ import numpy as np
 
 from edge_spec.audio.loudness import step_powers
 from edge_spec.audio.vad import FRAME, SpeechDetector
-from edge_spec.results import Transcript
+from edge_spec.results import REJECT, Transcript
 from edge_spec.stream.attention import Attention
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses, is_fragment
@@ -155,6 +155,12 @@ class Stream:
             ended = self._paused(ended.span)  # so that the final is the result that was expected
         if ended not in self._results:
             return ended
+        heard = self._results[ended]
+        # The longest reading comes first, so a word is only given up if no command has it.
+        has_more = heard.verdict == REJECT or heard.verdict_reason == "speech_left_over"
+        if has_more and (span := self.attention.without_last_words(ended.span)):
+            self._ended = Attempt(span, span.end * FRAME, speaking=False)
+            return self._final(self._ended)
         final = Final(ended.span, self._results[ended], self.samples(ended))
         self._ended, self._results = None, {}
         intent = final.transcript.intent
