@@ -12,8 +12,8 @@ from random import Random
 
 import yaml
 
-from bench import harness, scoring
-from bench.data import plain_lines
+from bench import harness, scoring, sets
+from bench.data import plain_lines, write_manifest
 from edge_spec.benchmark.runners import grammar_recipe
 from edge_spec.grammar.confusions import confusions
 from edge_spec.grammar.grammar import network_of
@@ -24,7 +24,7 @@ _EXAMPLES, _NAMES = 60, 50_000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     harness.add_common(parser)
-    harness.add_parts(parser, examples, warned, check_time)
+    harness.add_parts(parser, examples, warned, check_time, adapted)
 
 
 run = harness.run_parts
@@ -74,6 +74,35 @@ def warned(args: argparse.Namespace) -> Iterator[str]:
                     )
                 )
         yield f"{name}: {sum(found)} of {len(found)} confusions are among the warnings"
+
+
+def adapted(args: argparse.Namespace) -> Iterator[str]:
+    """Every second clip of one speaker of the digits is learned, and the others are heard."""
+    names = "digits", "digits-near-misses"
+    for speaker in "ab":
+        own, near = (
+            [c for c in sets.load(args.data, n) if f"-{speaker}" in c.row["audio"]] for n in names
+        )
+        others = [c for c in sets.load(args.data, "digits") if f"-{speaker}" not in c.row["audio"]]
+        with tempfile.TemporaryDirectory() as folder:
+            clips, grammar, voice = (
+                Path(folder, name) for name in ("clips.jsonl", "g.yaml", "voice")
+            )
+            write_manifest(
+                clips,
+                (c.row | {"audio": str(args.data / "digits" / c.row["audio"])} for c in own[::2]),
+            )
+            grammar.write_text('intents: {Say: {data: [{sentences: ["{0..9:value}"]}]}}')
+            command = ["adapt", clips, "--grammar", grammar, "-o", voice, "--threads", args.threads]
+            seconds, _ = harness.whole_process("-m", "edge_spec", *command, "--model", args.model)
+            yield f"speaker {speaker}: adapting took {seconds:.0f} s"
+            for label, cases in ("own", own[1::2]), ("near misses", near[1::2]), ("other", others):
+                both = harness.hear(
+                    cases, harness.arm(args), harness.arm(args, voice=voice), grammar=True
+                )
+                yield f"  {label}, of {len(cases)}: " + " and then ".join(
+                    str(dict(scoring.verdicts(cases, o))) for o in both
+                )
 
 
 def check_time(args: argparse.Namespace) -> Iterator[str]:

@@ -177,6 +177,7 @@ class Options(_Checked):
         _check_model,
         metavar="MODEL",
     )
+    voice: PathLike | None = _setting(None, "a file from `edge-spec adapt`", metavar="FILE")
     token_map: PathLike | Sequence[PathLike] | None = _setting(
         None,
         "a TokenMap, or a corpus to build one from; corpora may be repeated",

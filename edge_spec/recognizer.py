@@ -65,6 +65,7 @@ class Recognizer:
         merge: bool = Options.merge,
         letters: bool | PathLike = Options.letters,
         second_model: PathLike | None = Options.second_model,
+        voice: PathLike | None = Options.voice,
         **decoding: Any,
     ) -> None:
         given = locals()

@@ -35,6 +35,8 @@ def files(tmp_path, monkeypatch):
         (tokenmap, "train-ctc clips --map corpus.txt -o clips/a.txt --overwrite", "inputs"),
         (tokenmap, "build corpus.txt -o clips.json", "exists already"),
         (tokenmap, "build corpus.txt -o clips/../corpus.txt --overwrite", "inputs"),
+        (edge_spec, "adapt clips --grammar corpus.txt -o other.tokenmap", "exists already"),
+        (edge_spec, "adapt clips --grammar corpus.txt -o clips/a.txt --overwrite", "inputs"),
         (edge_spec, "bench clips.json -o clips --overwrite", "inputs"),
         (edge_spec, "transcribe clips/a.flac --output-dir clips", "exists already"),
         (edge_spec, "transcribe corpus.wav --map corpus.txt --output-dir . --overwrite", "inputs"),

@@ -16,6 +16,7 @@ _COMMANDS = {
     "listen": "transcribe commands from a microphone or a pipe",
     "serve": "serve Home Assistant (Wyoming) and OpenAI clients",
     "check": "find the commands of a grammar that sound alike",
+    "adapt": "learn a speaker or a site from labelled recordings",
     "bench": "measure speed and accuracy beside faster-whisper, on this machine",
     "doctor": "show what this machine offers, and check the kernels",
     "download": "fetch and convert a model, and print its CTranslate2 folder",

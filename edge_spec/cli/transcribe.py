@@ -83,7 +83,7 @@ def _batched(recognizer: "Recognizer", args: argparse.Namespace) -> Iterator[Tra
 
 
 def _checked_outputs(args: argparse.Namespace) -> Outputs:
-    given = [args.token_map, args.grammar, [args.learn, args.ctc_head]]
+    given = [args.token_map, args.grammar, [args.learn, args.ctc_head, args.voice]]
     inputs = [*args.audio, *chain.from_iterable(filter(None, given))]
     outputs = Outputs(inputs, args.overwrite, flag="--output-dir")
     SubtitleOptions(**values_of(args, SubtitleOptions))

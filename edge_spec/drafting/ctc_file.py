@@ -1,4 +1,4 @@
-"""The files of CTC heads, in both directions. docs/formats.md describes the formats."""
+"""The files of CTC heads and voices, in both directions. docs/formats.md describes the formats."""
 
 import hashlib
 import json
@@ -20,14 +20,15 @@ _SAME_WEIGHTS = 0.01  # more than rounding to bfloat16 moves a weight, as a shar
 Arrays = dict[str, np.ndarray]
 
 
-class _Kind(NamedTuple):
+class Kind(NamedTuple):
     name: str
     key: str  # in the file's metadata
     command: str
+    mode: int = 0o666  # of a new file, before the umask
 
 
-_TOKENS = _Kind("CTC head", "edge-spec-ctc-head", "`tokenmap train-ctc`")
-_LETTERS = _Kind("letter head", "edge-spec-letter-head", "`tokenmap train-ctc --letters`")
+_TOKENS = Kind("CTC head", "edge-spec-ctc-head", "`tokenmap train-ctc`")
+_LETTERS = Kind("letter head", "edge-spec-letter-head", "`tokenmap train-ctc --letters`")
 
 
 class LetterWeights(NamedTuple):
@@ -99,38 +100,39 @@ def is_same(signature: np.ndarray, own: np.ndarray) -> bool:
 
 def write_head(head: Head, path: Path) -> None:
     arrays = head.layer._asdict() | {name: getattr(head, name) for name in _ARRAYS}
-    _write(_TOKENS, {name: getattr(head, name) for name in _TEXTS}, arrays, path)
+    write(_TOKENS, {name: getattr(head, name) for name in _TEXTS}, arrays, path)
 
 
 def read_head(path: str | os.PathLike[str]) -> Head:
-    facts, arrays = _read(_TOKENS, path)
+    facts, arrays = read(_TOKENS, path)
     layer = Layer(*(arrays.pop(name) for name in Layer._fields))
     return Head(**facts, layer=layer, **arrays)
 
 
 def write_letters(head: LetterWeights, path: Path) -> None:
     facts = head._asdict()
-    _write(_LETTERS, facts, facts.pop("arrays"), path)
+    write(_LETTERS, facts, facts.pop("arrays"), path)
 
 
 def read_letters(path: str | os.PathLike[str]) -> LetterWeights:
-    facts, arrays = _read(_LETTERS, path)
+    facts, arrays = read(_LETTERS, path)
     return LetterWeights(**facts, arrays=arrays)
 
 
-def _write(kind: _Kind, facts: dict[str, Any], arrays: Arrays, path: Path) -> None:
+def write(kind: Kind, facts: dict[str, Any], arrays: Arrays, path: Path) -> None:
     facts = {"format": FORMAT} | facts
     facts["sha256"] = _checksum(facts, arrays)
     try:
         with replacing(path) as partial:
+            partial.touch(kind.mode)
             partial.write_bytes(save(arrays, {kind.key: json.dumps(facts)}))
     except OSError as error:
         raise EdgeSpecError(
-            f"Cannot write {path}: {error.strerror}. Choose another place for the head."
+            f"Cannot write {path}: {error.strerror}. Choose another place for it."
         ) from error
 
 
-def _read(kind: _Kind, path: str | os.PathLike[str]) -> tuple[dict[str, Any], Any]:
+def read(kind: Kind, path: str | os.PathLike[str]) -> tuple[dict[str, Any], Any]:
     if not Path(path).is_file():
         raise EdgeSpecError(f"There is no {kind.name} at {path}. Train one with {kind.command}.")
     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from edge_spec.drafting.sequence import SequenceDrafter
@@ -19,6 +20,7 @@ from edge_spec.understanding import verdict
 from edge_spec.understanding.interpreter import Interpreter
 from edge_spec.understanding.judge import Recording
 from edge_spec.understanding.verdict import Judgement
+from edge_spec.understanding.voice import print_of
 from edge_spec.whisper.tokenizer import Tokenizer
 
 HOPELESS = 0.005  # a probability that a second opinion hardly ever turns into an accept
@@ -80,7 +82,12 @@ class Judging:
 
 
 def _recording(task: Task) -> Recording:
-    return Recording(task.tree, task.audio.onset if task.audio else 0.0, task.letters)
+    assert task.audio and task.encoded
+    recording = Recording(task.tree, task.audio.onset, task.letters)
+    if not task.voice:
+        return recording
+    alike = task.voice.likeness(print_of(task.encoded.audio_rows, task.audio.trimmed))
+    return recording._replace(by_voice=partial(task.voice.log_odds, alike))
 
 
 def check_cautions(caution: Caution, grammar: Grammar) -> None:

@@ -36,6 +36,7 @@ from edge_spec.whisper.tokenizer import Tokenizer, load_tokenizer
 if TYPE_CHECKING:
     from edge_spec.pipeline.judging import Judging
     from edge_spec.understanding.verdict import Judgement
+    from edge_spec.understanding.voice import Voice
 
 
 class Recognition(NamedTuple):
@@ -89,6 +90,11 @@ class Pipeline:
             from edge_spec.engines.reference import ReferenceEngine
 
             self.engine = ReferenceEngine(self.folder, tokenizer, self.threads)
+        self.voice: Voice | None = None
+        if options.voice is not None:
+            from edge_spec.understanding.voice import read_voice
+
+            self.voice = read_voice(options.voice, self.folder)
         self._mode = self._choose_mode()
         self._second = Pipeline(options.for_second_model(), team) if options.second_model else None
         if options.grammar is not None:
@@ -326,7 +332,18 @@ class Pipeline:
             drafter = SequenceDrafter(request.draft, drafter)
         drafter = searching.adapted(drafter, self.tokenizer, request.settings)
         settings = written or "en", request.settings
-        return Task(session, options, drafter, token_map, path, *settings, letters, audio)
+        return Task(
+            session,
+            options,
+            drafter,
+            token_map,
+            path,
+            *settings,
+            letters,
+            audio,
+            encoded,
+            self.voice,
+        )
 
     def _open_maps(self, folder: Path) -> Any:
         options = self.options

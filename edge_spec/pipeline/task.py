@@ -8,6 +8,7 @@ from edge_spec.audio.analysis import Analysis
 from edge_spec.drafting.ctc import CtcPath
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.letters import Letters
+from edge_spec.engines.protocol import Encoded
 from edge_spec.options import DecodeOptions
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
 from edge_spec.search.tree import Tree
@@ -15,6 +16,7 @@ from edge_spec.search.tree import Tree
 if TYPE_CHECKING:
     from edge_spec.drafting.map_drafter import MapDrafter
     from edge_spec.understanding.verdict import Judgement
+    from edge_spec.understanding.voice import Voice
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Task:
     settings: DecodeOptions = DecodeOptions()
     letters: Letters | None = None
     audio: Analysis | None = None
+    encoded: Encoded | None = None
+    voice: "Voice | None" = None
 
     @cached_property
     def tree(self) -> Tree:

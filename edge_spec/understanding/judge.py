@@ -27,6 +27,7 @@ class Recording(NamedTuple):
     tree: Tree
     onset: float
     letters: Letters | None
+    by_voice: Callable[..., float] | None = None  # see Voice.log_odds
 
 
 class Judge:
@@ -42,7 +43,7 @@ class Judge:
         earlier: Sequence[Scored] = (),
     ) -> None:
         self._guide, self._ear, self._caution, self._earlier = guide, ear, caution, earlier
-        _, self._onset, letters = recording
+        _, self._onset, letters, self._by_voice = recording
         self._letters = letters.log_probs if letters else None
         self.hearing = Hearing.of_audio(letters.log_probs, letters.model) if letters else None
         self._weights = weights_of(size, letters is not None)
@@ -65,9 +66,14 @@ class Judge:
 
     def _log_odds(self, reading: Reading, evidence: Evidence) -> float:
         own = log_odds(evidence, self._weights)
+        if self._by_voice and not reading.heard_part:
+            own += self._by_voice(reading.intent, self._meaning)
         if not self._earlier:
             return own
         return log_odds(Opinions.of(opinion_of(reading, self._earlier), own), weights_of(SECOND))
+
+    def _meaning(self, text: str) -> object:
+        return next((each.intent for each in self._guide.meanings_of(text)), None)
 
     def _needed(self, reading: Reading) -> float | None:
         """A delayed command must be one of the grammar, and pass its own caution too."""

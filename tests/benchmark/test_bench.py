@@ -184,6 +184,15 @@ class Page(HTMLParser):
         self.text += data
 
 
+def test_with_a_grammar_the_report_plots_the_caution_and_the_probabilities(tmp_path):
+    settings = ["--model", "tiny", "--grammar", EXAMPLE / "grammar.yaml", "--repeats", 1]
+    run(EXAMPLE / "clips.jsonl", *settings, "--arms", "grammar", "-o", tmp_path / "out")
+    bins = json.loads((tmp_path / "out.json").read_text())["commands"]["reliability"]["grammar"]
+    assert (bins[-1]["clips"], bins[-1]["observed"]) == (6, 1) and bins[-1]["stated"] > 0.9
+    text = Page((tmp_path / "out.html").read_text(encoding="utf-8")).text
+    assert "stated probability" in text and "Accepted right against accepted wrong" in text
+
+
 def test_a_real_run(tmp_path, capsys):
     rows = [
         {"audio": str(EXAMPLE / "kitchen.flac"), "text": "turn on the kitchen lights"},

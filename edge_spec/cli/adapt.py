@@ -1,0 +1,101 @@
+"""`edge-spec adapt`."""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from edge_spec.errors import EdgeSpecError
+from edge_spec.outputs import Outputs, add_overwrite_flag, clip_files
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from edge_spec.benchmark.clips import Clip
+    from edge_spec.pipeline.stretch import Pipeline
+    from edge_spec.results import Intent
+    from edge_spec.understanding.voice import Voice
+
+_FEWEST, _MOST, _FOLDS = 10, 500, 3
+
+
+class _Example(NamedTuple):
+    text: str
+    intent: "Intent | None"  # None if it is no command
+    samples: "np.ndarray"
+    print: "np.ndarray"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("clips", type=Path, metavar="CLIPS", help="a manifest or a folder, with each clip's text")
+    add("--grammar", action="append", required=True, help="the commands; may be repeated")
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="such as site.voice")
+    add("--model", default="base")
+    add("--language", help="if the grammar's sources are in several")
+    add("--threads", type=int)
+    add_overwrite_flag(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from edge_spec.benchmark.clips import find_clips
+    from edge_spec.drafting.ctc_file import encoder_signature
+    from edge_spec.options import Options
+    from edge_spec.pipeline.stretch import Pipeline
+    from edge_spec.understanding.voice import SIGNATURE, write_voice
+
+    clips = find_clips(args.clips)
+    inputs = [*clip_files([args.clips], (clip.path for clip in clips)), *args.grammar]
+    target = Outputs(inputs, args.overwrite, SIGNATURE).check(args.output)
+    if not _FEWEST <= len(clips := [clip for clip in clips if clip.text]) <= _MOST:
+        raise EdgeSpecError(f"{len(clips)} clips have a text. Give {_FEWEST} to {_MOST}.")
+    settings = {name: getattr(args, name) for name in ("grammar", "language", "threads")}
+    pipeline = Pipeline(Options(args.model, **settings))
+    examples = sorted((_example(pipeline, clip) for clip in clips), key=lambda each: each.text)
+
+    before, after = _outcomes(pipeline, examples), Counter[str]()
+    for fold in range(_FOLDS):
+        pipeline.voice = _voice([each for n, each in enumerate(examples) if n % _FOLDS != fold])
+        after += _outcomes(pipeline, examples[fold::_FOLDS])
+    print(f"Each of the {len(examples)} clips was held out in turn.")
+    for label, counts in ("Before", before), ("After", after):
+        print(f"{label}: {counts['right']} accepted rightly, and {counts['wrong']} wrongly.")
+    gains = after["right"] - before["right"], before["wrong"] - after["wrong"]
+    if min(gains) < 0 or not any(gains):
+        print("That is no better, so nothing was written. Record each command more often.")
+        return 1
+    write_voice(_voice(examples), encoder_signature(pipeline.folder), target)
+    print(f"Wrote {args.output}. Use it with --voice.")
+    return 0
+
+
+def _example(pipeline: "Pipeline", clip: "Clip") -> _Example:
+    from edge_spec.audio.reading import read_samples
+    from edge_spec.audio.splitting import WINDOW
+    from edge_spec.understanding.voice import print_of
+
+    assert clip.text and pipeline.request.grammar
+    samples = read_samples(clip.path)
+    heard = pipeline.recognize(samples, pipeline.request) if len(samples) <= WINDOW else None
+    if not (heard and heard.encoded and heard.audio):
+        raise EdgeSpecError(f"{clip.path} has no speech, or is over 30 s long. Leave it out.")
+    own = print_of(heard.encoded.audio_rows, heard.audio.trimmed)
+    return _Example(clip.text, pipeline.request.grammar.match(clip.text), samples, own)
+
+
+def _voice(examples: list[_Example]) -> "Voice":
+    import numpy as np
+
+    from edge_spec.understanding.voice import Voice
+
+    texts, meanings = [e.text for e in examples], [e.intent or e.text for e in examples]
+    return Voice.of(texts, meanings, np.stack([each.print for each in examples]))
+
+
+def _outcomes(pipeline: "Pipeline", examples: list[_Example]) -> Counter[str]:
+    found = (
+        (e, pipeline.recognize(e.samples, pipeline.request).transcript.intent) for e in examples
+    )
+    return Counter(
+        "right" if intent == each.intent else "wrong" for each, intent in found if intent
+    )
