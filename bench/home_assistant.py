@@ -164,6 +164,7 @@ class _Home:
         for start in range(0, len(sound), 2048):
             chunk = bytes([started["stt_binary_handler_id"]]) + sound[start : start + 2048]
             await self._socket.send_bytes(chunk)
+            await asyncio.sleep(1024 / SAMPLE_RATE * wake)  # or the wake word stage takes it all
         types = []
         while (event := (await self._connection.receive())["event"])["type"] != "run-end":
             types.append(event["type"])
@@ -223,7 +224,7 @@ async def _checks(data: Path, url: str, sentences: Path, model: str) -> dict[str
             await home.update("light.kitchen_lights", name_by_user="Spare")  # to free its name
             kitchen = read_samples(EXAMPLE / "kitchen.flac")
             checks["English"] = await home.switches_on("Kitchen Lights", "en", kitchen)
-            called = np.concatenate([np.pad(speaker.say("Hey Bruno."), 8000), kitchen])
+            called = np.concatenate([np.pad(speaker.say("Hey Bruno."), (8000, 0)), kitchen])
             checks["A wake phrase"] = await home.switches_on("Kitchen Lights", "en", called, True)
             area = await home.call("config/area_registry/create", name="Bureau")
             await home.update(_LIGHT, area_id=area["area_id"])

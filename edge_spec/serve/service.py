@@ -193,7 +193,7 @@ class Service:
             assert self.grammars
             return missing_name(result.text, grammar, self.grammars.names) if grammar else None
 
-        if result.verdict in (REJECT, CONFIRM) and (found := await self._work(cause)):
+        if result.verdict == REJECT and not result.missing and (found := await self._work(cause)):
             _log.info("Heard %r. %s", result.text, found)
 
     def _grammar_for(self, result: Transcript, language: str | None) -> Grammar | None:

@@ -21,7 +21,7 @@ from edge_spec.understanding.weights import Weights, log_odds, probabilities
 
 # Short commands have close neighbours, so the caution falls as a text's sounds grow. It is one half
 # at _EVEN_LENGTH. These were set on the coffee training orders, with and without dishes.
-_EVEN_LENGTH, _STEEPNESS, _LEAST = 20, 5, 0.25
+_EVEN_LENGTH, _STEEPNESS, _LEAST = 20, 5, 0.5
 _LONG_WORD = 6  # sounds; shorter words often sound alike here, as "bad" and "bed" do
 
 
