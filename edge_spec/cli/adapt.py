@@ -1,6 +1,7 @@
 """`edge-spec adapt`."""
 
 import argparse
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from edge_spec.results import Intent
     from edge_spec.understanding.voice import Voice
 
-_FEWEST, _MOST, _FOLDS = 10, 500, 3
+_FEWEST, _MOST, _FOLDS = 10, 500, 10
 
 
 class _Example(NamedTuple):
@@ -51,7 +52,9 @@ def run(args: argparse.Namespace) -> int:
         raise EdgeSpecError(f"{len(clips)} clips have a text. Give {_FEWEST} to {_MOST}.")
     settings = {name: getattr(args, name) for name in ("grammar", "language", "threads")}
     pipeline = Pipeline(Options(args.model, **settings))
-    examples = sorted((_example(pipeline, clip) for clip in clips), key=lambda each: each.text)
+    usable = filter(None, (_example(pipeline, clip) for clip in clips))
+    if len(examples := sorted(usable, key=lambda each: each.text)) < _FEWEST:
+        raise EdgeSpecError(f"Only {len(examples)} clips have speech. Give at least {_FEWEST}.")
 
     before, after = _outcomes(pipeline, examples), Counter[str]()
     for fold in range(_FOLDS):
@@ -69,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _example(pipeline: "Pipeline", clip: "Clip") -> _Example:
+def _example(pipeline: "Pipeline", clip: "Clip") -> _Example | None:
     from edge_spec.audio.reading import read_samples
     from edge_spec.audio.splitting import WINDOW
     from edge_spec.understanding.voice import print_of
@@ -78,7 +81,8 @@ def _example(pipeline: "Pipeline", clip: "Clip") -> _Example:
     samples = read_samples(clip.path)
     heard = pipeline.recognize(samples, pipeline.request) if len(samples) <= WINDOW else None
     if not (heard and heard.encoded and heard.audio):
-        raise EdgeSpecError(f"{clip.path} has no speech, or is over 30 s long. Leave it out.")
+        print(f"{clip.name} is left out: it has no speech, or is over 30 s long.", file=sys.stderr)
+        return None
     own = print_of(heard.encoded.audio_rows, heard.audio.trimmed)
     return _Example(clip.text, pipeline.request.grammar.match(clip.text), samples, own)
 

@@ -7,6 +7,7 @@ slot to the next that an example has may be taken. So a few examples stand for m
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from pathlib import Path
@@ -32,7 +33,14 @@ def read_examples(file: Path, encoding: str) -> dict[str, Any]:
     """As a document in hassil's layout."""
     intents: dict[str, list[_Example]] = {}
     lists: dict[str, dict[str, Any]] = {}
+    spellings: dict[str, str] = {}
     for line, intent, sentence in _rows(file, encoding):
+        key = unicodedata.normalize("NFKC", intent).casefold().strip(".,;:")
+        if (first := spellings.setdefault(key, intent)) != intent:
+            raise EdgeSpecError(
+                f"{file}, line {line}: the intent '{intent}' is '{first}' in an earlier row. "
+                "Spell them alike."
+            )
         try:
             intents.setdefault(intent, []).append(_example(sentence, lists))
         except (ValueError, LookupError) as error:
@@ -53,7 +61,8 @@ def _rows(file: Path, encoding: str) -> Iterator[tuple[int, str, str]]:
     try:
         if file.stat().st_size > MOST_CHARACTERS:
             raise EdgeSpecError(f"{file} is over {MOST_CHARACTERS:,} bytes. Give fewer examples.")
-        lines = file.read_text(encoding).lstrip("\ufeff").splitlines(keepends=True)
+        text = unicodedata.normalize("NFC", file.read_text(encoding)).replace("\0", " ")
+        lines = text.lstrip("\ufeff").splitlines(keepends=True)
     except OSError as error:
         raise EdgeSpecError(f"Cannot read {file}: {error.strerror}. Check its path.") from error
     except UnicodeError as error:

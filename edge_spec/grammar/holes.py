@@ -6,7 +6,7 @@ A hole stands where a slot has been left out, or has a number outside its range.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache
 from itertools import groupby
 from random import Random
 from typing import Any, NamedTuple
@@ -83,8 +83,16 @@ def _has_words(meaning: Meaning) -> bool:
     return any(not piece.slot for piece in said) and said[0].reader is not WILDCARD
 
 
-@lru_cache(4)
 def loosened(network: Network) -> Network:
+    """It is kept for as long as the grammar's automaton is."""
+    start = network.start()
+    notes = start.notes if start else {}
+    if loosened not in notes:
+        notes[loosened] = _loosened(network)
+    return notes[loosened]
+
+
+def _loosened(network: Network) -> Network:
     """Home Assistant's sentences with wildcards would then fit any speech, so they are left out."""
     loose = _Loosener(network.speech)
     kept = (s for s in network.sentences if not (s.built_in and loose.has_wildcard(s.expression)))

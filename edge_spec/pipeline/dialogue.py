@@ -1,5 +1,6 @@
 """With a grammar: speech that is not simply one command is heard again in other ways."""
 
+import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -28,13 +29,14 @@ _LAST_SOUND = 0.15  # seconds by which a word may outlast its time
 def understood(
     pipeline: Pipeline, samples: np.ndarray, request: Request, offset: int
 ) -> Recognition:
-    speech = _Speech(pipeline, samples, request, offset)
+    began, speech = time.perf_counter(), _Speech(pipeline, samples, request, offset)
     first = speech.hear(samples)
     result = first.transcript
     with suppress(OverBudget):
         result = speech.settled(first)
         result = explained(result, network_of(request.grammar))
     result = replace(result, stats=added([each.stats for each in speech.results], result.stats))
+    result.stats.total_ms = 1e3 * (time.perf_counter() - began)
     if request.learn and result.intent is first.transcript.intent:  # and so has the same words
         pipeline.learn(result)
     return first._replace(transcript=result)

@@ -3,7 +3,6 @@
 import time
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -23,14 +22,13 @@ from edge_spec.kernels import cpu
 from edge_spec.kernels.proving import proven_library
 from edge_spec.kernels.team import Team
 from edge_spec.options import Options
-from edge_spec.pipeline import presence, result, searching
+from edge_spec.pipeline import assembly, presence, result, searching
 from edge_spec.pipeline.limits import is_suspect
 from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.segments import segments_of, with_words
-from edge_spec.pipeline.task import Decoding, Mode, Task
+from edge_spec.pipeline.task import Decoding, Task
 from edge_spec.results import ACCEPT, Segment, Stats, Transcript
 from edge_spec.search.hypothesis import SearchOptions
-from edge_spec.search.window import PORTABLE_ROW_COST, WindowPolicy
 from edge_spec.whisper.tokenizer import Tokenizer, load_tokenizer
 
 if TYPE_CHECKING:
@@ -70,8 +68,8 @@ class Pipeline:
         request = Request().with_settings(tokenizer, settings)
         self.request = request.changed(tokenizer, options.language, options.task, options.prompt)
         self.check(self.request)
-        self.maps = self._open_maps(self.folder)
-        self._window = self._window_policy()
+        self.maps = assembly.maps(options, tokenizer, self.folder, self.request.language)
+        self._window = assembly.window(options, self.kernels)
         self._head: CtcHead | None = None
         self.letters: LetterModel | None = None
         self._not_first: list[int] = []
@@ -95,7 +93,7 @@ class Pipeline:
             from edge_spec.understanding.voice import read_voice
 
             self.voice = read_voice(options.voice, self.folder)
-        self._mode = self._choose_mode()
+        self._mode = assembly.mode(options, tokenizer, self.maps, lambda: self._size)
         self._second = Pipeline(options.for_second_model(), team) if options.second_model else None
         if options.grammar is not None:
             grammar = self._judging.prepare(options.grammar, options.language)
@@ -344,39 +342,6 @@ class Pipeline:
             encoded,
             self.voice,
         )
-
-    def _open_maps(self, folder: Path) -> Any:
-        options = self.options
-        if options.token_map is None:
-            return None
-        from edge_spec.drafting.map_source import MapSource
-
-        limits = options.memory_budget_mb, options.learn
-        language = self.request.language
-        return MapSource(options.token_map, self.tokenizer, str(folder), language, *limits)
-
-    def _window_policy(self) -> WindowPolicy:
-        policy = WindowPolicy()
-        if self.options.window is not None:
-            policy = replace(policy, schedule=tuple(self.options.window), start=0)
-        return replace(policy, row_cost=PORTABLE_ROW_COST) if self.kernels == "portable" else policy
-
-    def _choose_mode(self) -> Mode:
-        options = self.options
-        if options.mode == "guided":
-            from edge_spec.pipeline.guided import GuidedMode
-
-            return GuidedMode(self.maps.current(), self.tokenizer, self._size, options.strength)
-        if options.mode == "fast":
-            from edge_spec.pipeline.fast import FastMode, guard_with
-
-            thresholds = options.entropy_threshold, options.likelihood_threshold
-            return FastMode(
-                guard_with(self.tokenizer, self._size),
-                *thresholds,
-                adaptive=options.learn is not None,
-            )
-        return searching.exact if self.kernels else searching.reference
 
 
 def _ms_since(moment: float) -> float:

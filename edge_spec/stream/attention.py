@@ -33,7 +33,7 @@ class Attention:
         self._past: deque[Frame] = deque(maxlen=_REMEMBERED)
         self._seen = 0  # frames that have had their first turn
         self._awake_until = self._reply_until = 0.0
-        self._muted: deque[tuple[float, float]] = deque(maxlen=16)  # from and until
+        self._muted: list[tuple[float, float]] = []  # from and until. Any thread may add one
         self._over_talk = False  # whether only the louder voice counts
         self._loud: deque[int] = deque(maxlen=_REMEMBERED)  # its latest frames
         self._surely_loud = 0  # the latest that cannot be the talk's
@@ -115,7 +115,7 @@ class Attention:
         self._reply_until = since + self._patience if awaits else 0
 
     def mute(self, position: int) -> None:
-        self._muted.append((position, math.inf))
+        self._muted = [*self._muted[-15:], (position, math.inf)]
 
     def unmute(self, position: int) -> None:
         """The time for a reply or a command begins when the device has finished."""

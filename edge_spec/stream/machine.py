@@ -69,7 +69,7 @@ class Stream:
 
     def feed(self, samples: np.ndarray) -> None:
         if not self._ended:
-            unneeded = self.attention.needed_from * FRAME - self._first
+            unneeded = max(self.attention.needed_from * FRAME - self._first, 0)
             del self._audio[: unneeded * SAMPLE_BYTES]
             self._first += unneeded
         rated = self.received - self.received % FRAME

@@ -27,7 +27,7 @@ def question_of(result: Transcript | None) -> Alternative | None:
     return result.alternatives[0] if result and is_open else None
 
 
-@lru_cache(8)
+@lru_cache(1)
 def with_replies(grammar: Grammar, asked: str) -> Grammar:
     """`asked` is the open command's text."""
     network = network_of(grammar)

@@ -19,7 +19,7 @@ from edge_spec.whisper.mel import SAMPLES_PER_ROW
 
 _KIND = ctc_file.Kind("voice", "edge-spec-voice", "`edge-spec adapt`", 0o600)
 SIGNATURE = rb".{8}\{.*edge-spec-voice"
-_PARTS, _NEAREST = 6, 8
+_PARTS = 6
 _MOST = 6.0  # nats, so that a recording never outweighs what the model clearly hears
 
 
@@ -68,14 +68,17 @@ class Voice(NamedTuple):
         self, alike: np.ndarray, intent: Intent, meaning: Callable[[str], object]
     ) -> float:
         """To add to a candidate's. `alike` is from `likeness`."""
-        nearest = [n for n in np.argsort(-alike)[:_NEAREST] if alike[n] > self.least]
-        own = [alike[n] for n in nearest if meaning(self.texts[n]) == intent]
-        others = [alike[n] for n in nearest if meaning(self.texts[n]) != intent]
-        if not own:
+        if alike.max() <= self.least:
             return 0.0
-        return (
-            float(np.clip((own[0] - max([*others, self.least])) / self.usual, -1, 1)) * self.worth
+        order = np.argsort(-alike)
+        own, other = (
+            next((alike[n] for n in order if (meaning(self.texts[n]) == intent) == is_own), None)
+            for is_own in (True, False)
         )
+        if own is None:  # it was never recorded
+            return 0.0
+        lead = max(own, self.least) - max(other or 0.0, self.least)
+        return float(np.clip(lead / self.usual, -1, 1)) * self.worth
 
 
 def write_voice(voice: Voice, signature: np.ndarray, path: Path) -> None:

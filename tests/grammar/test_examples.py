@@ -68,6 +68,7 @@ def test_a_table_as_people_save_it_gives_the_same_grammar(tmp_path, form):
         ({"rows": [*ROWS, ["Go", "go", "now"]]}, "line 7.*more cells"),
         ({"rows": [*ROWS, ["Go", "go [left] (way)"]]}, "line 7.*marks no slot"),
         ({"rows": [*ROWS, ["Go", "[a](x) to [b](x)"]]}, "line 7.*repeated"),
+        ({"rows": [*ROWS, ["order", "go"]]}, "line 7.*Spell them alike"),
         ({"encoding": "cp1252"}, "Save it as CSV UTF-8"),
     ],
 )

@@ -172,3 +172,10 @@ def test_doubtful_commands_are_kept_for_the_owner_and_within_a_size(tmp_path, mo
     monkeypatch.setattr(doubtful, "MOST_BYTES", 2 * clip.path.stat().st_size)
     assert events(ear, "bruno", "timer", 1) == [WAKE, "confirm"]
     assert len(list((tmp_path / "kept").iterdir())) == 2
+
+
+def test_a_grammar_that_is_set_later_loses_no_audio():
+    ear = Listener(recognizer(), partials=False)
+    fed(ear, audio(2))
+    ear.grammar = recognizer(grammar=EXAMPLE_GRAMMAR).grammar
+    assert events(ear, "timer", 1) == ["StartTimer"]

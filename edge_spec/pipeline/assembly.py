@@ -1,0 +1,44 @@
+"""From settings to a pipeline's parts. What only some settings need is imported by those alone."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from edge_spec.options import Options
+from edge_spec.pipeline import searching
+from edge_spec.pipeline.task import Mode
+from edge_spec.search.window import PORTABLE_ROW_COST, WindowPolicy
+from edge_spec.whisper.tokenizer import Tokenizer
+
+
+def maps(options: Options, tokenizer: Tokenizer, folder: Path, language: str | None) -> Any:
+    if options.token_map is None:
+        return None
+    from edge_spec.drafting.map_source import MapSource
+
+    limits = options.memory_budget_mb, options.learn
+    return MapSource(options.token_map, tokenizer, str(folder), language, *limits)
+
+
+def window(options: Options, kernels: str | None) -> WindowPolicy:
+    policy = WindowPolicy()
+    if options.window is not None:
+        policy = replace(policy, schedule=tuple(options.window), start=0)
+    return replace(policy, row_cost=PORTABLE_ROW_COST) if kernels == "portable" else policy
+
+
+def mode(options: Options, tokenizer: Tokenizer, maps: Any, size: Callable[[], str | None]) -> Mode:
+    """`size` names the verdict's weights."""
+    if options.mode == "guided":
+        from edge_spec.pipeline.guided import GuidedMode
+
+        return GuidedMode(maps.current(), tokenizer, size(), options.strength)
+    if options.mode == "fast":
+        from edge_spec.pipeline.fast import FastMode, guard_with
+
+        thresholds = options.entropy_threshold, options.likelihood_threshold
+        return FastMode(
+            guard_with(tokenizer, size()), *thresholds, adaptive=options.learn is not None
+        )
+    return searching.reference if options.engine == "reference" else searching.exact
