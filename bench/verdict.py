@@ -3,6 +3,8 @@
 import argparse
 from itertools import islice
 
+import numpy as np
+
 from bench import harness, scoring, sets
 from bench.data import Case
 from edge_spec import Alternative, EdgeSpecError, Intent
@@ -20,10 +22,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--synthetic", type=harness.absolute, metavar="SYN", help="add its wildcard sentences")
     add("--baseline", action="store_true", help="count what faster-whisper and hassil get right")
     add("--errors", action="store_true", help="show each clip that went wrong")
+    add("--time", action="store_true", help="only time --set beside the default settings")
     harness.add_settings(parser, "--set", "the recognizer")
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.time:
+        rows = [_times(args, name, cases) for name, cases in harness.each_set(args, args.sets)]
+        harness.show(["set", "p50 ms", "with --set", "p95 ms", "with --set"], rows)
+        return
     rows = [_row(args, name, cases) for name, cases in harness.each_set(args, args.sets)]
     if args.synthetic:
         wildcards = sets.commands(args.data, "en", args.synthetic / "wildcards" / "dev.jsonl")
@@ -46,6 +53,12 @@ def _row(args: argparse.Namespace, name: str, cases: list[Case]) -> list[object]
     if args.baseline:
         row.append(_baseline(args, cases) if name.startswith("commands") else "")
     return row
+
+
+def _times(args: argparse.Namespace, name: str, cases: list[Case]) -> list[object]:
+    both = harness.hear(cases, harness.arm(args), harness.arm(args, **dict(args.set)), grammar=True)
+    times = [[output["total_ms"] for output in own] for own in both]
+    return [name, *np.percentile(times, [50, 95], axis=1).ravel().tolist()]
 
 
 def _baseline(args: argparse.Namespace, cases: list[Case]) -> int:

@@ -20,7 +20,7 @@ from edge_spec.understanding.nbest import NBest, Reading
 from edge_spec.understanding.weights import Weights, log_odds, probabilities
 
 # Short commands have close neighbours, so the caution falls as a text's sounds grow. It is one half
-# at _EVEN_LENGTH. These were set on the coffee training orders, with and without dishes.
+# at _EVEN_LENGTH. These two were set on the coffee training orders, with and without dishes.
 _EVEN_LENGTH, _STEEPNESS, _LEAST = 20, 5, 0.5
 _LONG_WORD = 6  # sounds; shorter words often sound alike here, as "bad" and "bed" do
 
@@ -30,12 +30,13 @@ def corrected(
     found: Hypothesis,
     ear: Ear,
     weights: Weights,
-    is_expected: Callable[[list[int]], bool] = lambda tokens: False,
+    is_expected: Callable[[list[int]], bool] | None = None,
     strength: float = 1.0,
 ) -> Hypothesis:
     """The free text with those changes of `found` that hold, or `free` itself if none does.
 
     A word that `is_expected` in the domain may well be right, so it is given up less readily.
+    Only such words are put in.
     """
     kept, ends = free, (len(free.log_probs), len(found.log_probs))
     for old, new in reversed(list(changes(Worded.of(free, ear), Worded.of(found, ear)))):
@@ -44,6 +45,8 @@ def corrected(
         gap -= sum(found.log_probs[new.span.start : ends[1]])
         ends, alone = (old.span.start, new.span.start), _spliced(free, old, found, new)
         if not (old.tokens and new.tokens):  # a word that is added or dropped may be "not"
+            continue
+        if is_expected and not is_expected(new.tokens):
             continue
         alone.log_probs[old.span.start] += free.score - gap / strength - alone.score
         reading = Reading(ear.decode(alone.tokens), Intent("", {}), [alone])
@@ -54,7 +57,7 @@ def corrected(
             caution = 0.0  # only the spelling differs
         else:
             by_length = 1 / (1 + (evidence.length / _EVEN_LENGTH) ** _STEEPNESS)
-            caution = max(by_length, CAUTION * is_expected(old.tokens))
+            caution = max(by_length, CAUTION * bool(is_expected and is_expected(old.tokens)))
         if probabilities([log_odds(evidence, weights)])[0] > max(caution, _LEAST):
             kept = _spliced(kept, old, found, new)
     return kept

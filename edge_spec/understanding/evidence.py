@@ -49,15 +49,13 @@ class Evidence(NamedTuple):
     merged_words: float = 0.0  # free words are dropped, or fewer sounds stand for several
     other_prefix: float = 0.0  # a word only gets another start
     lost_first_ending: float = 0.0  # in English, "turned" becomes "turn": a statement, an order
-    other_letter: float = 0.0  # a spelled letter is replaced, which rough sounds may not show
     other_figures: float = 0.0  # the free text has another number or code
     # From the kind of sentence
     long_number: float = 0.0
     code: float = 0.0
     wildcard_share: float = 0.0  # of its letters
     wildcard_doubt: float = 0.0
-    open_start: float = 0.0  # it begins with a wildcard
-    open_question: float = 0.0  # and the free text is a question
+    open_question: float = 0.0  # it begins with a wildcard, and the free text is a question
     lost_start: float = 0.0  # if it needs earlier sounds: how far inside speech the audio begins
     # From the letter head
     head_lead: float = 0.0  # over the next meaning, in nats
@@ -114,7 +112,6 @@ class _Examiner:
             code=reading.has_code,
             wildcard_share=share,
             wildcard_doubt=_damped(self._wildcard_doubt(best, wild)) if wild else 0.0,
-            open_start=is_open,
             open_question=is_open and self._text.endswith(_QUESTION_MARKS),
             lost_start=bool(reading.heard_part) * self._n_best.onset,
             **{} if is_free else self._of_changes(best),
@@ -172,7 +169,6 @@ def _of_change(old: Words, new: Words, ear: Ear) -> dict[str, float]:
     if was and now:
         start, end = (len(commonprefix([was[::way], now[::way]])) for way in (1, -1))
         found["other_prefix"] = start < 2 and 2 * end >= max(len(was), len(now))
-        found["other_letter"] = len(was) == len(now) == 1
         is_verb = ear.speech.language == "en" and not old.span.start  # fitted on English alone
         found["lost_first_ending"] = is_verb and was.startswith(now)
     return found

@@ -21,7 +21,7 @@ _BEYOND_CAUTION = 2.0  # nats; a rival this far below what would matter is not l
 _CAUSES = {
     "speech_left_over": ("end_doubt", "merged_words", "head_left_over"),
     FAR: ("worst_token", "far_change", "sureness", "head_change"),
-    UNSURE_WILDCARD: ("wildcard_share", "wildcard_doubt", "open_start", "open_question"),
+    UNSURE_WILDCARD: ("wildcard_share", "wildcard_doubt", "open_question"),
 }
 
 

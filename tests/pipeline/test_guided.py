@@ -131,3 +131,14 @@ def test_another_prefix_needs_more_support_than_another_ending(heard, proposed, 
 
     free, ear = text(heard, -0.5), Ear(tokenizer().decode, speech("en"))
     assert (corrected(free, text(proposed, -3), ear, weights_of("base")) is not free) == holds
+
+
+def test_only_the_domains_own_words_are_put_in():
+    def text(word, log_prob):
+        tokens = tokenizer().encode(f" Now {word} the pressure in the second line.")
+        return Hypothesis(tokens, [0, log_prob, *[0] * (len(tokens) - 1)], True)
+
+    given = text("race", -3), text("raise", -1), Ear(tokenizer().decode, speech("en"))
+    for known, holds in (" raise", True), (" lower", False):
+        kept = corrected(*given, weights_of("base"), tokenizer().encode(known).__eq__)
+        assert (kept is not given[0]) == holds
