@@ -49,7 +49,7 @@ class Evidence(NamedTuple):
     merged_words: float = 0.0  # free words are dropped, or fewer sounds stand for several
     other_prefix: float = 0.0  # a word only gets another start
     lost_first_ending: float = 0.0  # in English, "turned" becomes "turn": a statement, an order
-    other_figures: float = 0.0  # the free text has another number or code
+    other_figures: float = 0.0  # the free text has another number, code or spelled letter
     # From the kind of sentence
     long_number: float = 0.0
     code: float = 0.0
@@ -149,7 +149,8 @@ class _Examiner:
         own = self._ear.decode(reading.spellings[0].tokens).strip()
         ours, theirs = map(self._ear.speech.figures, (own, self._text))
         are_numbers = all(any(map(str.isdigit, each)) for each in (ours, theirs))
-        return ours != theirs and (reading.has_code or are_numbers)
+        are_letters = all(len(each) == 1 and each.isalpha() for each in (ours, theirs))
+        return ours != theirs and (reading.has_code or are_numbers or are_letters)
 
     def _wildcard_doubt(self, best: Hypothesis, wildcards: list[str]) -> float:
         worded = Worded.of(best, self._ear)

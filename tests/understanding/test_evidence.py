@@ -41,6 +41,7 @@ def probability(given, size="base"):
         ("de", "Licht ausschalten.", "Licht anschalten", {"other_prefix"}),
         ("ru", "Выключи свет.", "включи свет", {"other_prefix"}),
         ("en", "Set it to 60.", "set it to 16", {"other_figures"}),
+        ("en", "Open valve E.", "open valve B", {"other_figures"}),
         ("en", "Set it to sixteen.", "set it to 16", set()),
         ("en", "A cap a chino.", "a cappuccino", set()),
     ],
