@@ -46,6 +46,8 @@ def corrected(
         ends, alone = (old.span.start, new.span.start), _spliced(free, old, found, new)
         if not (old.tokens and new.tokens):  # a word that is added or dropped may be "not"
             continue
+        if len(ear.sounds(old.tokens)) > 2 * (len(ear.sounds(new.tokens)) + 1):
+            continue  # that drops words too, and fewer words always score better
         if is_expected and not is_expected(new.tokens):
             continue
         alone.log_probs[old.span.start] += free.score - gap / strength - alone.score

@@ -78,6 +78,7 @@ ORDER = " Can I get a large {} cappuccino with some brown sugar?"
         (ORDER, "60 ounce", "16 ounce", 1, False),
         (ORDER, "hot", "", -1, False),
         (ORDER, "", "hot", -1, False),
+        (ORDER, "but certainly not hot", "hat", -1.9, False),
         (" {} the door.", "Unlock", "Lock", 0.5, False),
         (" The valve is {}.", "blocked", "locked", 1, False),
         (" {}.", "Step", "Stop", 0.1, False),
