@@ -21,7 +21,7 @@ from edge_spec.pipeline.recording import (
     transcribe_recording,
     transcribe_recordings,
 )
-from edge_spec.pipeline.request import Request
+from edge_spec.pipeline.request import Request, check_answering
 from edge_spec.pipeline.result import silent
 from edge_spec.pipeline.stretch import Pipeline, Recognition
 from edge_spec.results import ACCEPT, Stats, Transcript, joined
@@ -113,8 +113,7 @@ class Recognizer:
         `wake` has phrases that may come before the command.
         """
         request = self._asked(decoding, language, task, prompt, draft, grammar)
-        if not isinstance(answering, Transcript | None):
-            raise EdgeSpecError(f"answering must be an earlier result, not {answering!r:.60}.")
+        check_answering(answering)
         phrases = ListenOptions(wake=wake or None).wake_phrases
         request = replace(request, learn=learn, answering=answering, wake=phrases)
         return _whole(list(self._stretches(audio, sample_rate, request)), request)

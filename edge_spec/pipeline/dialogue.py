@@ -14,14 +14,13 @@ from edge_spec.grammar.grammar import Grammar, network_of
 from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.segments import word_units
 from edge_spec.pipeline.stretch import Pipeline, Recognition
-from edge_spec.pipeline.waking import leading_phrases
+from edge_spec.pipeline.waking import PADDING, end_of_leading_phrase
 from edge_spec.results import ACCEPT, CONFIRM, REJECT, Transcript, added
 from edge_spec.text.words import UNSPACED_LANGUAGES
 from edge_spec.understanding import one_breath, replies
 from edge_spec.understanding.explaining import explained
 from edge_spec.understanding.wake import STOCK_PHRASES, phrase_of
 
-_PADDING = SAMPLE_RATE // 5
 _LIKELY = 0.5  # a probability
 _LAST_SOUND = 0.15  # seconds by which a word may outlast its time
 
@@ -86,11 +85,12 @@ class _Speech:
         if not (self._pipeline.letters and heard.audio and heard.encoded):
             return None
         phrases = list(map(phrase_of, (*self._request.wake, *STOCK_PHRASES)))
-        for end in leading_phrases(self._pipeline, heard.audio, heard.encoded, phrases):
-            self._samples = np.pad(self._samples[end:], (_PADDING, 0))
-            self._offset += end - _PADDING
-            return self.hear(self._samples)
-        return None
+        end = end_of_leading_phrase(self._pipeline, heard.audio, heard.encoded, phrases)
+        if end is None:
+            return None
+        self._samples = np.pad(self._samples[end:], (PADDING, 0))
+        self._offset += end - PADDING
+        return self.hear(self._samples)
 
     def _corrected(self, result: Transcript) -> Transcript | None:
         if not (found := one_breath.correction(words := self._words(result), self._network)):
@@ -98,7 +98,7 @@ class _Speech:
         cut, meaning, is_marked = found
         sounds = self._sounds(result, words, [part for part in cut if part])
         again = (
-            self.hear(np.pad(np.concatenate(sounds), _PADDING), self._request).transcript
+            self.hear(np.pad(np.concatenate(sounds), PADDING), self._request).transcript
             if sounds
             else result
         )
@@ -117,7 +117,7 @@ class _Speech:
         cuts = one_breath.commands(words, self._network, strictly=result.verdict == ACCEPT)
         parts = []
         for sound in self._sounds(result, words, cuts):
-            parts.append(self.hear(np.pad(sound, _PADDING), self._request).transcript)
+            parts.append(self.hear(np.pad(sound, PADDING), self._request).transcript)
             if parts[-1].verdict == REJECT or parts[-1].alternatives[0].probability < _LIKELY:
                 return None
         whole = replies.unaccepted(result, REJECT, "several_commands", [])
@@ -142,7 +142,7 @@ class _Speech:
         return [each.text for each in word_units(result.tokens, self._pipeline.pieces, unspaced)]
 
     def _sounds(self, result: Transcript, words: list[str], cuts: list[range]) -> list[np.ndarray]:
-        """None if the words that are timed turn out to be others."""
+        """The audio of each cut. Empty if the words that are timed turn out to be others."""
         if not cuts:
             return []
         settings = replace(self._request.settings, word_timestamps=True)

@@ -104,3 +104,8 @@ class Request:
                 "Give both the same language."
             )
         tokenizer.language_code(written or network.language)
+
+
+def check_answering(given: object) -> None:
+    if not isinstance(given, Transcript | None):
+        raise EdgeSpecError(f"answering must be an earlier result, not {given!r:.60}.")

@@ -1,6 +1,6 @@
 """Finds a wake phrase in a moment of audio. The head spots it, and the decoder confirms it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from edge_spec.understanding.weights import WAKE, log_odds, weights_of
 from edge_spec.whisper.folding import ROWS_PER_SECOND
 
 _OVER, _QUIET = 30, 6  # a phrase has ended once its power is this many times lower, for some steps
-_PADDING = SAMPLE_RATE // 5
+PADDING = SAMPLE_RATE // 5  # of silence, around speech that is cut out
 # A satellite has already heard its phrase, and the rest must still be a command.
 _BEFORE_A_COMMAND = -3.0  # log-odds
 
@@ -40,14 +40,16 @@ def sighting(pipeline: Pipeline, samples: np.ndarray, phrases: Sequence[Phrase])
     return None
 
 
-def leading_phrases(
+def end_of_leading_phrase(
     pipeline: Pipeline, audio: Analysis, encoded: Encoded, phrases: Sequence[Phrase]
-) -> Iterator[int]:
-    """The sample at which each phrase ends that opens this audio."""
+) -> int | None:
+    """In samples. None if no phrase opens this audio."""
     for spot in spotted(pipeline, encoded, phrases, max(each.seconds for each in phrases) + 1):
         if spot.letters_before < 2:
             odds = log_odds(evidence(pipeline, spot, audio), weights_of(WAKE))
-            yield from [bounds(spot, audio)[1]] * (odds > _BEFORE_A_COMMAND)
+            if odds > _BEFORE_A_COMMAND:
+                return bounds(spot, audio)[1]
+    return None
 
 
 def glance(pipeline: Pipeline, samples: np.ndarray) -> tuple[Analysis, Encoded]:
@@ -75,7 +77,7 @@ def is_settled(spot: Spot, audio: Analysis) -> bool:
 
 
 def evidence(pipeline: Pipeline, spot: Spot, audio: Analysis) -> WakeEvidence:
-    sound = np.pad(audio.loudness.samples[slice(*bounds(spot, audio))], _PADDING)
+    sound = np.pad(audio.loudness.samples[slice(*bounds(spot, audio))], PADDING)
     request = Request("en", learn=False, grammar=spot.phrase.grammar, asks_twice=False)
     return WakeEvidence.of(spot, pipeline.recognize(sound, request).judgement)
 

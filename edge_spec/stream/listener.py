@@ -12,8 +12,8 @@ import numpy as np
 
 from edge_spec.audio.resampling import SAMPLE_RATE, Resampler
 from edge_spec.audio.vad import FRAME
-from edge_spec.errors import EdgeSpecError
 from edge_spec.options import ListenOptions, PathLike
+from edge_spec.pipeline.request import check_answering
 from edge_spec.pipeline.result import silent
 from edge_spec.recognizer import Recognizer
 from edge_spec.results import Intent, Stats, Transcript
@@ -108,8 +108,7 @@ class Listener:
 
     @answering.setter
     def answering(self, result: Transcript | None) -> None:
-        if not isinstance(result, Transcript | None):
-            raise EdgeSpecError(f"answering must be an earlier result, not {result!r:.60}.")
+        check_answering(result)
         self._answering, self.grammar = result, self._grammar  # what was heard so far is forgotten
         self._stream.attention.await_reply(result is not None, self._position)
 

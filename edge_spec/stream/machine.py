@@ -161,7 +161,7 @@ class Stream:
         if has_more and (span := self.attention.without_last_words(ended.span)):
             self._ended = Attempt(span, span.end * FRAME, speaking=False)
             return self._final(self._ended)
-        final = Final(ended.span, self._results[ended], self.samples(ended))
+        final = Final(ended.span, heard, self.samples(ended))
         self._ended, self._results = None, {}
         intent = final.transcript.intent
         if self.attention.is_muted(final.span):

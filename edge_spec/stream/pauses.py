@@ -9,13 +9,14 @@ from edge_spec.audio.vad import FRAME
 from edge_spec.options import USUAL_PAUSE_MS
 from edge_spec.results import REJECT, Transcript
 from edge_spec.stream.endpointing import TAIL, Span
+from edge_spec.text.words import QUESTION_MARKS
 
 FRAME_SECONDS = FRAME / SAMPLE_RATE
 _THINKING_MS = 1250
 _BEYOND_DOUBT = 0.995
 _ENDING = 3  # sounds
 _FEW_WORDS = 56  # frames
-_FINAL_MARKS, _QUESTION_MARKS = tuple(".!。！।"), tuple("?？؟")
+_FINAL_MARKS = tuple(".!。！।")
 
 
 class Pauses(NamedTuple):
@@ -51,7 +52,7 @@ def is_fragment(heard: Transcript, span: Span) -> bool:
     """
     if heard.missing or heard.parts or heard.verdict_reason == "declined":  # it has been understood
         return False
-    if heard.verdict != REJECT or not heard.text or heard.text.endswith(_QUESTION_MARKS):
+    if heard.verdict != REJECT or not heard.text or heard.text.endswith(QUESTION_MARKS):
         return False
     is_closed = heard.text.endswith(_FINAL_MARKS) and not heard.text.endswith("..")
     return heard.can_go_on or not is_closed or span.speech_end - span.speech_start <= _FEW_WORDS

@@ -6,6 +6,7 @@ import zlib
 # Thai, Lao, kana and Han, as a range of a regular expression. Maps depend on it.
 UNSPACED = "\u0e00-\u0eff\u3000-\u9fff"
 UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+QUESTION_MARKS = tuple("?？؟")
 UNSPACED_LANGUAGES = frozenset({"zh", "yue", "ja", "th", "lo", "my"})
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]+")
 

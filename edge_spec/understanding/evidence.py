@@ -15,13 +15,13 @@ from rapidfuzz.distance import Levenshtein
 
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.text.spoken import speech
+from edge_spec.text.words import QUESTION_MARKS
 from edge_spec.understanding.anchoring import Ear
 from edge_spec.understanding.changes import Worded, Words, changes
 from edge_spec.understanding.hearing import Hearing, worst_stretch
 from edge_spec.understanding.nbest import NBest, Reading
 
 CLEAR_LEAD = 4.2  # nats; the search follows rivals at least this far
-_QUESTION_MARKS = tuple("?？؟")
 _LONG_NUMBER = re.compile(r"\d\d")
 _LONG, _FAR_AHEAD, _HOPELESS = 40, 8, 20  # sounds, nats and nats, beyond which more says nothing
 _COMMON = 5  # the logarithm of a common token's id. Ids are in the order of their frequency
@@ -112,7 +112,7 @@ class _Examiner:
             code=reading.has_code,
             wildcard_share=share,
             wildcard_doubt=_damped(self._wildcard_doubt(best, wild)) if wild else 0.0,
-            open_question=is_open and self._text.endswith(_QUESTION_MARKS),
+            open_question=is_open and self._text.endswith(QUESTION_MARKS),
             lost_start=bool(reading.heard_part) * self._n_best.onset,
             **{} if is_free else self._of_changes(best),
             **self._of_head(self._hearing, text, rivals, is_free) if self._hearing else {},
