@@ -46,13 +46,12 @@ def _loops(code: list[tuple[int, bytes, str]]) -> Iterator[list[str]]:
 def main() -> None:
     for path in cpu.supported_paths():
         code = disassembly(library.compiled_folder(path) / library.OBJECT)
-        # A loop that never loads is the benchmark's ceiling, and one that shifts by 2 the sketch's.
+        # A loop that never loads is the benchmark's ceiling.
         tiles = [
             (len(loop) / products, len(loop))
             for loop in _loops(code)
             if (products := sum(map(_products, loop))) >= 1000
             and any(re.match("prfm|prefetch", text) for text in loop)
-            and not any(re.match(r"ushr.*4s|v?psrld", text) for text in loop)
         ]
         share, length = min(tiles)
         print(f"{path}: {1000 * share:.0f} instructions for 1,000 products, in a loop of {length}")

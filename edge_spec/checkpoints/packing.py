@@ -77,9 +77,9 @@ def decoder_arrays(folder: Path) -> Arrays:
     yield from _layers(file, "decoder")
     projection, scales = file.quantized("decoder/projection/weight")
     sketch = sketch_of(projection, scales)
-    yield from _int8("whiten", *quantize_rows(sketch.whiten), np.zeros(width))
+    yield from _int8("sketch.turn", *quantize_rows(sketch.turn), np.zeros(width))
     yield "sketch.scales", pack_columns(sketch.scales)
-    yield "sketch.weights", pack_sketch(sketch.codes)
+    yield "sketch.weights", pack_sketch(sketch.is_positive)
     yield "sketch.mean", sketch.mean
     yield "projection", projection
     yield "projection.scales", scales

@@ -1,12 +1,13 @@
-"""A 2-bit sketch of the vocabulary projection, for a first look at every token.
+"""A 1-bit sketch of the vocabulary projection, for a first look at every token.
 
 The projection is over half of the decoder's bytes, and all but a few dozen of its logits are too
-low to matter. The sketch finds those few at a quarter of the bytes; their logits are then computed
+low to matter. The sketch finds those few at an eighth of the bytes; their logits are then computed
 from the real weights.
 
-Two bits are enough because the embeddings are centred and whitened first, which leaves an error of
-about 0.7 in a logit. A random rotation then spreads a hidden row evenly over its columns. That
-suits int8, and keeps the product's sums near 1,000, far inside the 16 bits that the tile uses.
+The embeddings are centred, their strongest directions are evened out, and they are rotated at
+random. Only the signs are kept. After the rotation an estimate's error is normally distributed,
+with a deviation that is known for each token and row (Gao and Long, arXiv 2405.12497). It is
+about 1.3 in a logit.
 """
 
 from collections.abc import Iterator
@@ -15,13 +16,16 @@ from typing import NamedTuple
 import numpy as np
 
 _CHUNK = 4096  # rows held as floats at a time
+# Each direction is divided by this power of its variance. A half would whiten the embeddings, and
+# leave all of the unevenness to the hidden rows. The error is least when the two share it.
+_EVENING = 0.3
 
 
 class Sketch(NamedTuple):
-    """logits ≈ scales * ((codes - 1.5) @ (whiten @ hidden)) + mean @ hidden"""
+    """logits ≈ scales * (signs @ (turn @ hidden)) + mean @ hidden"""
 
-    whiten: np.ndarray  # [width, width]
-    codes: np.ndarray  # [vocabulary, width], from 0 to 3
+    turn: np.ndarray  # [width, width]
+    is_positive: np.ndarray  # [vocabulary, width]: the signs
     scales: np.ndarray  # [vocabulary]
     mean: np.ndarray  # [width]
 
@@ -39,18 +43,15 @@ def sketch_of(weights: np.ndarray, scales: np.ndarray) -> Sketch:
         chunk -= mean
         covariance += chunk.T @ chunk / count
     variances, axes = np.linalg.eigh(covariance)
-    spread = np.sqrt(np.maximum(variances, 1e-6 * variances.max()))
+    spread = np.maximum(variances, 1e-6 * variances.max()) ** _EVENING
     rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((width, width)))[0]
-    to_white = ((axes / spread) @ rotation).astype(np.float32)
+    to_even = ((axes / spread) @ rotation).astype(np.float32)
 
-    codes, code_scales = [], []
+    is_positive, sign_scales = [], []
     for chunk in chunks():
-        white = (chunk - mean) @ to_white
-        power = np.square(white).sum(axis=1) + 1e-20
-        # For normally distributed values, the best step between four levels is their deviation.
-        levels = np.clip(np.floor(white / np.sqrt(power / width)[:, None]), -2, 1) + 0.5
-        codes.append((levels + 1.5).astype(np.uint8))
+        even = (chunk - mean) @ to_even
+        is_positive.append(even > 0)
         # This scale makes a row exact along its own direction, which is where it scores high.
-        code_scales.append(power / np.maximum((levels * white).sum(axis=1), 1e-10))
-    whiten = ((axes * spread) @ rotation).T.astype(np.float32)
-    return Sketch(whiten, np.concatenate(codes), np.concatenate(code_scales), mean)
+        sign_scales.append(np.square(even).sum(axis=1) / (np.abs(even).sum(axis=1) + 1e-20))
+    turn = ((axes * spread) @ rotation).T.astype(np.float32)
+    return Sketch(turn, np.concatenate(is_positive), np.concatenate(sign_scales), mean)

@@ -26,6 +26,7 @@ from edge_spec.kernels.ops import (  # noqa: F401
     products,
     rows,
     scheduler,
+    sketch,
     spelling,
     token_attention,
     vocabulary,

@@ -19,6 +19,8 @@ BLOCK_SIZE = PAIRS * KEY_BLOCK + LANES  # in floats; the last line holds the sca
 MOST_KEYS = 1536  # the window's 1,500 rows, in whole blocks
 PADDING_KEYS = 128  # stored keys that stand for the padding; see whisper/folding.py
 SKETCH_GROUPS = 16  # groups of the vocabulary in one task
+TABLE = 16  # bytes that a nibble of the sketch chooses from
+TABLE_RUN = 64  # inputs whose table entries are summed in one byte
 ATTENTION_ROWS = 48  # queries in one task
 SCORES = ATTENTION_ROWS * (PADDING_KEYS + MOST_KEYS)
 # Floats of scratch space for each thread. `attend_audio` needs the most.
@@ -84,7 +86,10 @@ def pack_int8(weights: np.ndarray) -> np.ndarray:
     run, so that a tile reads straight through memory.
     """
     runs = weights.reshape(len(weights), -1, RUN, LANES // 4, 4).swapaxes(2, 3)
-    return _in_panels(runs.reshape(weights.shape).view(np.uint8) ^ 0x80)
+    unsigned = _padded(runs.reshape(weights.shape).view(np.uint8) ^ 0x80)
+    fours = np.ascontiguousarray(unsigned).view(np.uint32)
+    panels = fours.reshape(-1, PANEL, fours.shape[1]).transpose(0, 2, 1)
+    return np.ascontiguousarray(panels)[..., None].view(np.uint8)
 
 
 def input_bound(weights: np.ndarray) -> np.ndarray:
@@ -99,20 +104,10 @@ def input_bound(weights: np.ndarray) -> np.ndarray:
     return np.array([32700 / longest - rounding], np.float32)
 
 
-def pack_sketch(codes: np.ndarray) -> np.ndarray:
-    """Codes of 0 to 3, [outputs, inputs], to uint8 [outputs / 16, inputs / 16, 16, 4].
-
-    Bits 2n and 2n + 1 of a line's bytes are for the nth four of its 16 inputs.
-    """
-    fields = codes.astype(np.uint8).reshape(len(codes), -1, 4, 4)
-    joined = sum(fields[:, :, field] << np.uint8(2 * field) for field in range(4))
-    return _in_panels(np.reshape(joined, (len(codes), -1)))
-
-
-def _in_panels(rows: np.ndarray) -> np.ndarray:
-    fours = np.ascontiguousarray(_padded(rows)).view(np.uint32)
-    panels = fours.reshape(-1, PANEL, fours.shape[1]).transpose(0, 2, 1)
-    return np.ascontiguousarray(panels)[..., None].view(np.uint8)
+def pack_sketch(is_positive: np.ndarray) -> np.ndarray:
+    """Signs, [outputs, inputs], to uint8 [outputs / 64, inputs / 8, 64]. Bit n is the nth input."""
+    eights = _padded(np.packbits(is_positive, axis=1, bitorder="little"))
+    return np.ascontiguousarray(eights.reshape(-1, GROUP, eights.shape[1]).transpose(0, 2, 1))
 
 
 def pack_floats(weights: np.ndarray) -> np.ndarray:

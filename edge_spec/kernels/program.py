@@ -236,6 +236,37 @@ class Program:
             action=action,
         )
 
+    def bound_logits(
+        self,
+        span: np.ndarray,
+        x: np.ndarray,
+        signs: np.ndarray,
+        scales: np.ndarray,
+        bias: np.ndarray,
+        bounds: np.ndarray,
+        peaks: np.ndarray,
+    ) -> np.ndarray:
+        """The rows of `x` times a sketch. Returns where each row's terms will be."""
+        (rows, width), groups = x.shape, peaks.shape[1]
+        tables, terms = aligned((rows, width // 4, layout.TABLE), np.int8), aligned((rows, 3))
+        bits = np.arange(layout.TABLE) >> np.arange(4)[:, None] & 1
+        both: dict[str, Any] = {"tables": tables, "terms": terms, "width": width}
+        self.add("tabulate", span, 16, x=x, signs=np.float32(2 * bits - 1), **both)
+        self.add(
+            "bound_logits",
+            span,
+            rows,
+            parts=-(-groups // layout.SKETCH_GROUPS),
+            signs=signs,
+            scales=scales,
+            bias=bias,
+            groups=groups,
+            bounds=bounds,
+            peaks=peaks,
+            **both,
+        )
+        return terms
+
     def store_keys(self, span: np.ndarray, source: np.ndarray, memory: np.ndarray) -> None:
         """Lay out the keys and values of `source`, [rows, 2 * width], for `attend_audio`."""
         width = source.shape[1] // 2

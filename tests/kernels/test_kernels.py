@@ -72,33 +72,42 @@ def test_inputs_that_line_up_with_the_weights_do_not_overflow(team):
         assert_exact(team, rows, weights.astype(np.int8))
 
 
-def test_sketch_product_equals_integer_numpy(team):
-    random = np.random.default_rng(0)
-    rows, depth, groups = 7, 128, 18
-    codes = random.integers(0, 4, (groups * 64, depth))
-    int8, estimates, peaks = Int8Rows(rows, depth), aligned((rows, len(codes))), aligned((rows, 18))
-    program, span = Program(team), new_span(0, rows)
-    program.quantize(span, random.standard_normal((rows, depth), np.float32), int8)
-    program.add(
-        "estimate_logits",
-        span,
-        rows,
-        parts=2,
-        inputs=int8.values,
-        row_scales=int8.scales,
-        row_offsets=int8.offsets,
-        depth=depth,
-        weights=layout.pack_sketch(codes),
-        scales=np.ones(len(codes), np.float32),
-        bias=np.zeros(len(codes), np.float32),
-        groups=groups,
-        estimates=estimates,
-        peaks=peaks,
+def bound_logits(team, x, is_positive, scales):
+    groups = len(scales) // 64
+    bounds, peaks, program = (
+        aligned((len(x), len(scales))),
+        aligned((len(x), groups)),
+        Program(team),
     )
+    signs, bias = layout.pack_sketch(is_positive), aligned(len(scales))
+    terms = program.bound_logits(new_span(0, len(x)), x, signs, scales, bias, bounds, peaks)
     run(program)
-    sums = int8.values.reshape(rows, depth) @ (codes - 1.5).T
-    np.testing.assert_array_equal(estimates, sums.astype(np.float32) * int8.scales[:, None])
-    np.testing.assert_array_equal(peaks, estimates.reshape(rows, groups, 64).max(axis=2))
+    np.testing.assert_array_equal(peaks, bounds.reshape(len(x), groups, 64).max(axis=2))
+    return bounds, terms
+
+
+@pytest.mark.parametrize(("rows", "width"), [(1, 128), (2, 384), (3, 128), (9, 1280)])
+def test_the_sketch_adds_rounded_inputs_by_their_signs(team, rows, width):
+    random = np.random.default_rng(rows)
+    x = random.standard_normal((rows, width), np.float32)
+    x[1:2] = 3  # equal inputs all round the same way, which is the most that a byte must hold
+    is_positive, scales = random.random((18 * 64, width)) < 0.5, np.float32(random.random(18 * 64))
+    is_positive[:rows], is_positive[-rows:] = x > 0, x < 0
+    bounds, terms = bound_logits(team, x, is_positive, scales)
+    unit, margin = terms[:, :1] / 2, terms[:, 2:]
+    assert np.all(unit < 0.42 * np.abs(x).mean(axis=1, keepdims=True))
+    products = np.rint(x / unit) * unit @ (2.0 * is_positive - 1).T
+    np.testing.assert_allclose(bounds, (products + margin) * scales, atol=2e-3)
+
+
+def test_a_bound_is_seldom_below_its_logit_and_not_far_above(team):
+    random = np.random.default_rng(0)
+    weights = random.standard_normal((4096, 256), np.float32) * random.uniform(1, 4, (4096, 1))
+    x = np.float32(random.standard_normal((16, 256)))
+    scales = np.float32(np.square(weights).sum(axis=1) / np.abs(weights).sum(axis=1))
+    bounds, terms = bound_logits(team, x, weights > 0, scales)
+    slack = (bounds - x @ weights.T) / (terms[:, 2:] * scales) * 3.5
+    assert slack.mean() == pytest.approx(3.5, abs=0.1) and slack.std() == pytest.approx(1, abs=0.05)
 
 
 def test_float_product_and_gelu(team):

@@ -1,4 +1,4 @@
-"""The tiles for int8 inputs: on int8 weights, and on the vocabulary's 2-bit sketch."""
+"""The tile for int8 inputs and weights."""
 
 from functools import partial
 from itertools import product
@@ -9,7 +9,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from edge_spec.kernels.layout import GROUP, LANES, PANEL, RUN, STRETCH
-from edge_spec.kernels.ops.declaring import routine
 from edge_spec.kernels.ops.simd import emit_prefetch, read, spread, write
 from edge_spec.kernels.ops.tiling import emit_tile, for_each_row_count, offset
 from edge_spec.kernels.targets import Target
@@ -19,42 +18,26 @@ _LINE, _BURST = 64, 256  # bytes in a cache line, and those prefetched together
 
 
 class _IntegerTile:
-    """Emits the tile for weights of 8 bits, or of 2 bits with four steps to a byte.
+    """Emits the tile. A step takes four inputs of each row, and a turn is a run of steps."""
 
-    A step takes four inputs of each row. A turn is a run of steps, or one line of 2-bit weights.
-    """
-
-    def __init__(self, target: Target, builder: Any, bits: int, arguments: Any) -> None:
-        self._target, self._builder, self._bits = target, builder, bits
+    def __init__(self, target: Target, builder: Any, arguments: Any) -> None:
+        self._target, self._builder = target, builder
         self._inputs, self._seeds, self._depth, self._panels, self._out, ahead, spacing = arguments
         self._dot = partial(target.dot, builder)
         self._cursor = cgutils.alloca_once_value(builder, ahead)
         self._checks_done = cgutils.alloca_once_value(builder, I64(0))
-        self._unrolled = RUN if bits == 8 else 4
-        self._turns = builder.udiv(self._depth, I64(4 * self._unrolled))
+        self._turns = builder.udiv(self._depth, I64(4 * RUN))
         # A burst of prefetches for every `spacing` bursts of weights that the tile itself reads.
-        steps_per_burst = _BURST // (target.vectors * target.lanes * bits // 2)
-        self._steps_per_check = min(steps_per_burst, self._unrolled)
-        period = builder.mul(spacing, I64(steps_per_burst // self._steps_per_check))
-        self._between_bursts = builder.sub(period, I64(1))
+        self._steps_per_check = _BURST // (4 * target.vectors * target.lanes)
+        self._between_bursts = builder.sub(spacing, I64(1))
 
     def emit(self, rows: int) -> None:
-        if self._bits == 8 and not self._target.whole_sums:
-            self._in_runs(rows)
+        target, builder = self._target, self._builder
+        if target.whole_sums:
+            steps = self._operands, self._dot, self._store
+            emit_tile(target, builder, rows, self._turns, RUN, lambda *_: target.sums(0), *steps)
         else:
-            self._in_one_go(rows)
-
-    def _in_one_go(self, rows: int) -> None:
-        target, builder, turns, steps = self._target, self._builder, self._turns, self._unrolled
-
-        def finish(row: int, column: Any, sums: Any) -> None:
-            self._store(row, column, sums if target.whole_sums else target.widen(builder, sums))
-
-        # The sketch's whole sums fit in 16 bits.
-        zero = target.sums(0) if target.whole_sums else target.words(0)
-        emit_tile(
-            target, builder, rows, turns, steps, lambda *_: zero, self._operands, self._dot, finish
-        )
+            self._in_runs(rows)
 
     def _in_runs(self, rows: int) -> None:
         """Sum RUN steps at a time in 16 bits, which takes two instructions a step, not three.
@@ -95,10 +78,9 @@ class _IntegerTile:
         target, builder = self._target, self._builder
         if step % self._steps_per_check == 0:
             self._prefetch()
-        terms = [(turn, LANES), (step, 4)]
-        if self._bits == 8:  # a run takes the same four lanes of each vector of a stretch
-            stretch, lanes = builder.udiv(turn, I64(4)), builder.urem(turn, I64(4))
-            terms = [(stretch, STRETCH), (lanes, 4), (step, LANES)]
+        # A run takes the same four lanes of each vector of a stretch.
+        stretch, lanes = builder.udiv(turn, I64(4)), builder.urem(turn, I64(4))
+        terms = [(stretch, STRETCH), (lanes, 4), (step, LANES)]
 
         def input_of(row: int) -> Any:
             four = read(builder, offset(builder, self._inputs, (row, self._depth), *terms), I32)
@@ -108,15 +90,10 @@ class _IntegerTile:
 
     def _weights(self, turn: Any, step: int, column: Any) -> Any:
         target, builder = self._target, self._builder
-        column_size = builder.udiv(self._depth, I64(8 // self._bits))
         within = builder.and_(column, I64(PANEL - 1))
-        at = offset(builder, self._panels, (builder.sub(column, within), column_size), (within, 4))
-        if self._bits == 8:
-            at = offset(builder, at, (turn, RUN * _LINE), (step, _LINE))
-            stored = read(builder, at, target.sums)
-            return builder.xor(stored, target.sums(0x80808080)) if target.signed_weights else stored
-        line = read(builder, offset(builder, at, (turn, _LINE)), target.sums)
-        return builder.and_(builder.lshr(line, target.sums(2 * step)), target.sums(0x03030303))
+        at = offset(builder, self._panels, (builder.sub(column, within), self._depth), (within, 4))
+        stored = read(builder, offset(builder, at, (turn, RUN * _LINE), (step, _LINE)), target.sums)
+        return builder.xor(stored, target.sums(0x80808080)) if target.signed_weights else stored
 
     def _prefetch(self) -> None:
         builder = self._builder
@@ -129,46 +106,28 @@ class _IntegerTile:
             builder.store(offset(builder, ahead, (_BURST, 1)), self._cursor)
 
 
-def _integer_tile(bits: int) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        target = signature.args[0].target
-        tile = _IntegerTile(target, builder, bits, arguments[2:])
-        for_each_row_count(builder, arguments[1], target.int8_rows, tile.emit)
+@intrinsic
+def int8_tile(
+    typing: Any,
+    target: Any,
+    rows: Any,
+    inputs: Any,
+    seeds: Any,
+    depth: Any,
+    panels: Any,
+    out: Any,
+    ahead: Any,
+    spacing: Any,
+) -> Any:
+    """out[rows, 64] = inputs[rows, depth] times four packed panels, as int32.
 
-    @intrinsic
-    def tile(
-        typing: Any,
-        target: Any,
-        rows: Any,
-        inputs: Any,
-        seeds: Any,
-        depth: Any,
-        panels: Any,
-        out: Any,
-        ahead: Any,
-        spacing: Any,
-    ) -> Any:
-        """out[rows, 64] = inputs[rows, depth] times four packed panels, as int32.
-
-        Meanwhile it prefetches along `ahead`: as many bytes as the panels hold, divided by
-        `spacing`. That is a power of two, or 0 for next to none.
-        """
-        count = types.int64
-        return types.void(target, count, inputs, seeds, count, panels, out, ahead, count), emit
-
-    return tile
-
-
-int8_tile, sketch_tile = _integer_tile(8), _integer_tile(2)
-
-
-@routine
-def prefetching_tiles(target: Target, rows: int) -> int:
-    """How many of the tiles over `rows` share the fetching of the next weights.
-
-    No line may be asked for twice: while it is on its way from memory, a second request stalls.
+    Meanwhile it prefetches along `ahead`: as many bytes as the panels hold, divided by `spacing`.
+    That is a power of two, or 0 for next to none.
     """
-    count = 1
-    while (2 * count - 1) * target.int8_rows < rows:
-        count *= 2
-    return count
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        tile = _IntegerTile(target.target, builder, arguments[2:])
+        for_each_row_count(builder, arguments[1], target.target.int8_rows, tile.emit)
+
+    count = types.int64
+    return types.void(target, count, inputs, seeds, count, panels, out, ahead, count), emit

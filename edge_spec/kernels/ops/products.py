@@ -15,7 +15,7 @@ from edge_spec.kernels.ops.declaring import (
     routine,
 )
 from edge_spec.kernels.ops.functions import gelu
-from edge_spec.kernels.ops.int8_tiles import int8_tile, prefetching_tiles
+from edge_spec.kernels.ops.int8_tiles import int8_tile
 from edge_spec.kernels.ops.simd import fma, load, load_sum, pointer_to, prefetch, store
 from edge_spec.kernels.ops.wide_tiles import WIDE_ROWS, float_tile
 from edge_spec.kernels.targets import Target
@@ -32,6 +32,18 @@ def _finish(out: Floats, value: Vector, action: int) -> None:
     elif action == SQUARE:
         value = value * value
     store(out, value)
+
+
+@routine
+def _prefetching_tiles(target: Target, rows: int) -> int:
+    """How many of the tiles over `rows` share the fetching of the next weights.
+
+    No line may be asked for twice: while it is on its way from memory, a second request stalls.
+    """
+    count = 1
+    while (2 * count - 1) * target.int8_rows < rows:
+        count *= 2
+    return count
 
 
 @kernel
@@ -58,7 +70,7 @@ def int8_product(
     column = part * GROUP
     panels = weights + column * depth
     # The tiles share the work of fetching the next group from memory while this one is in use.
-    sharing = prefetching_tiles(target, last - first)
+    sharing = _prefetching_tiles(target, last - first)
     ahead = panels + GROUP * depth
     if last - first <= _FEW_ROWS:
         ahead = pointer_to(next_groups[part], np.uint8)

@@ -99,6 +99,10 @@ def _join_low_bits(builder: Any, low: Any, high: Any) -> Any:
     return builder.bitcast(builder.or_(low, high), FLOATS)
 
 
+def _lanes_reaching(builder: Any, a: Any, b: Any) -> Any:
+    return builder.zext(builder.bitcast(builder.fcmp_ordered(">=", a, b), ir.IntType(LANES)), I64)
+
+
 _lanewise(splat, 1, lambda builder, value: value)
 for _name, _method in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
     _lanewise(getattr(operator, _name), 2, getattr(ir.IRBuilder, _method))
@@ -112,6 +116,17 @@ lane_max = _across(_larger)
 # value * 2**n, where the integer n is held in the lowest bits of the second argument.
 add_to_exponent = _operation(2, _add_to_exponent)
 join_low_bits = _operation(2, _join_low_bits)  # 16 of each
+lanes_reaching = _operation(2, _lanes_reaching, types.int64)  # a bit for each lane where a >= b
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The index of the lowest bit that is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), emit
 
 
 @intrinsic

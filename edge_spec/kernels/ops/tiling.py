@@ -44,16 +44,18 @@ def emit_tile(
     operands: Callable[[Any, int, list[Any]], tuple[list[Any], Callable[[int], Any]]],
     accumulate: Callable[[Any, Any, Any], Any],
     finish: Callable[[int, Any, Any], None],
+    columns_per_lane: int = 1,
 ) -> None:
     """Cover 64 columns in strips as wide as the registers allow, in `turns` of `unrolled` steps.
 
     initial(row, column) is a sum's first value and finish(row, column, sum) stores its last.
     operands(turn, step, columns) gives a vector of weights for each column, and a row's input.
     """
-    width = target.vectors * target.lanes
+    each = target.lanes * columns_per_lane
+    width = min(GROUP, target.vectors * each)
     with cgutils.for_range(builder, I64(GROUP // width)) as strip:
         first = builder.mul(strip.index, I64(width))
-        columns = [builder.add(first, I64(column)) for column in range(0, width, target.lanes)]
+        columns = [builder.add(first, I64(column)) for column in range(0, width, each)]
         sums = [
             [cgutils.alloca_once_value(builder, initial(row, column)) for column in columns]
             for row in range(rows)

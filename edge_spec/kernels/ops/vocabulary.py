@@ -1,84 +1,53 @@
-"""The next token: a first look at all of them through the sketch, then real logits for a few."""
+"""The next token: real logits for the few tokens that the sketch cannot rule out."""
 
-import numpy as np
-
-from edge_spec.kernels.layout import GROUP, LANES, MASKED, SKETCH_GROUPS
-from edge_spec.kernels.ops.declaring import Bytes, Floats, Int8s, Int32s, Int64s, kernel, routine
+from edge_spec.kernels.layout import GROUP, LANES, MASKED
+from edge_spec.kernels.ops.declaring import Floats, Int8s, Int32s, Int64s, kernel, routine
 from edge_spec.kernels.ops.functions import exp
-from edge_spec.kernels.ops.int8_tiles import prefetching_tiles, sketch_tile
 from edge_spec.kernels.ops.simd import (
     fma,
-    lane_max,
     lane_sum,
+    lanes_reaching,
     load,
-    maximum,
-    pointer_to,
+    lowest_bit,
     prefetch,
     splat,
     store,
 )
-from edge_spec.kernels.targets import Target
 
-# Distances below the best logit. A token within the first gets its real logit: that is over ten
-# times the sketch's error. One within the second still adds its estimate to the softmax's sum.
-_CANDIDATE, _NEGLIGIBLE = 8.0, 12.0
-
-
-@kernel
-def estimate_logits(
-    first: int,
-    last: int,
-    part: int,
-    scratch: Floats,
-    target: Target,
-    inputs: Int8s,  # [rows, depth], whitened
-    row_scales: Floats,  # [rows]
-    row_offsets: Int32s,  # [rows]
-    depth: int,
-    weights: Bytes,  # layout.pack_sketch
-    scales: Floats,  # [groups * 64]
-    bias: Floats,  # [groups * 64]
-    groups: int,
-    estimates: Floats,  # [rows, groups * 64]
-    peaks: Floats,  # [rows, groups]: the largest estimate of each group
-) -> None:
-    sums, size = pointer_to(scratch, np.int32), GROUP * depth // 4
-    sharing = prefetching_tiles(target, last - first)
-    for group in range(part * SKETCH_GROUPS, min(groups, (part + 1) * SKETCH_GROUPS)):
-        panels, column = weights + group * size, group * GROUP
-        ahead = panels + size
-        for top in range(first, last, target.int8_rows):
-            rows = min(target.int8_rows, last - top)
-            spacing = sharing if top - first < sharing * target.int8_rows else 0
-            sketch_tile(
-                target, rows, inputs + top * depth, None, depth, panels, sums, ahead, spacing
-            )
-            ahead = ahead + (size // sharing if spacing else 0)
-            for row in range(top, top + rows):
-                offset = np.float32(row_offsets[row]) * np.float32(1.5 / 128)  # codes are 1.5 high
-                peak = splat(MASKED)
-                for at in range(column, column + GROUP, LANES):
-                    total = load(sums + ((row - top) * GROUP + at - column)) + offset
-                    values = fma(total, load(scales + at) * row_scales[row], load(bias + at))
-                    store(estimates + (row * groups * GROUP + at), values)
-                    peak = maximum(peak, values)
-                peaks[row * groups + group] = lane_max(peak)
+# How far a token's bound may lie below a real logit. Within the first it gets its own real logit,
+# and within the second it still adds its estimate to the softmax's sum.
+_CANDIDATE, _NEGLIGIBLE = 4.0, 7.0
+_AHEAD = 4  # tokens whose weights are on their way from memory
 
 
 @routine
 def _dot(hidden: Floats, other: Floats, width: int) -> float:
-    total = splat(0.0)
-    for at in range(0, width, LANES):
-        total = fma(load(hidden + at), load(other + at), total)
-    return lane_sum(total)
+    even = odd = splat(0.0)  # two sums, so that neither waits for the other
+    for at in range(0, width, 2 * LANES):
+        even = fma(load(hidden + at), load(other + at), even)
+        odd = fma(load(hidden + (at + LANES)), load(other + (at + LANES)), odd)
+    return lane_sum(even + odd)
+
+
+@routine
+def _score(
+    row: Floats, width: int, weights: Int8s, scales: Floats, count: int, tokens: Int32s, out: Floats
+) -> None:
+    for index in range(-_AHEAD, count):
+        if index + _AHEAD < count:
+            prefetch(scales + tokens[index + _AHEAD])
+            for at in range(0, width, 64):
+                prefetch(weights + (tokens[index + _AHEAD] * width + at))
+        if index >= 0:
+            out[index] = scales[tokens[index]] * _dot(row, weights + tokens[index] * width, width)
 
 
 @routine
 def _largest_at(values: Floats, count: int) -> int:
-    best = 0
+    best, largest = 0, values[0]
     for index in range(count):
-        if values[index] > values[best]:
-            best = index
+        if values[index] > largest:
+            best, largest = index, values[index]
     return best
 
 
@@ -94,14 +63,9 @@ def score_tokens(
     scales: Floats,  # [vocabulary]
     count: Int64s,  # [1]
     tokens: Int32s,  # [count]
-    logits: Floats,  # [count]
+    logits: Floats,  # out: [count]
 ) -> None:
-    for index in range(count[0]):
-        if index + 1 < count[0]:
-            for at in range(0, width, 64):
-                prefetch(weights + (tokens[index + 1] * width + at))
-        token = tokens[index]
-        logits[index] = scales[token] * _dot(hidden + first * width, weights + token * width, width)
+    _score(hidden + first * width, width, weights, scales, count[0], tokens, logits)
 
 
 @kernel
@@ -110,38 +74,48 @@ def list_candidates(
     last: int,
     part: int,
     scratch: Floats,
-    hidden: Floats,  # as in score_tokens
+    hidden: Floats,  # as in score_tokens, but `count` and `tokens` are written too
     width: int,
     weights: Int8s,
     scales: Floats,
-    mean: Floats,  # [width]: the estimates lack the mean embedding's logit
+    count: Int64s,
+    tokens: Int32s,
+    logits: Floats,
+    mean: Floats,  # [width]: the bounds lack the mean embedding's logit
+    sketch_scales: Floats,  # as in bound_logits
+    terms: Floats,
     groups: int,
-    estimates: Floats,  # as in estimate_logits
+    bounds: Floats,
     peaks: Floats,
-    count: Int64s,  # out: the number of candidates
-    tokens: Int32s,  # out: the candidates
-    rest: Floats,  # out: [2], a logit and the sum of exp(other tokens' logits - that one)
+    total: Floats,  # out: [2], the best logit and the sum of exp(each logit - that one)
 ) -> None:
-    row = hidden + first * width
-    estimates, peaks = estimates + first * groups * GROUP, peaks + first * groups
-    column = _largest_at(peaks, groups) * GROUP
-    likeliest = column + _largest_at(estimates + column, GROUP)
-    shift = _dot(row, mean, width)
-    # The best real logit is at least this token's, so distances from here are on the safe side.
-    anchor = scales[likeliest] * _dot(row, weights + likeliest * width, width) - shift
-    anchor = min(anchor, estimates[likeliest])
+    row, margin = hidden + first * width, terms[3 * first + 2]
+    bounds, peaks = bounds + first * groups * GROUP, peaks + first * groups
+    # The best logit is at least any token's, so distances from here are on the safe side.
+    shift, anchor = _dot(row, mean, width), MASKED
+    highest = peaks[_largest_at(peaks, groups)]
+    for group in range(groups):
+        if peaks[group] >= highest - _CANDIDATE:
+            token = group * GROUP + _largest_at(bounds + group * GROUP, GROUP)
+            real = scales[token] * _dot(row, weights + token * width, width) - shift
+            anchor = max(anchor, min(real, peaks[group]))
 
     found, others = 0, splat(0.0)
     for group in range(groups):
         if peaks[group] < anchor - _NEGLIGIBLE:
             continue
-        for at in range(0, GROUP, LANES):
-            store(scratch + at, load(estimates + (group * GROUP + at)))
-        if peaks[group] >= anchor - _CANDIDATE:
-            for index in range(GROUP):
-                if scratch[index] >= anchor - _CANDIDATE:
-                    tokens[found], scratch[index] = group * GROUP + index, MASKED
-                    found += 1
-        for at in range(0, GROUP, LANES):
-            others = others + exp(load(scratch + at) - anchor)
-    count[0], rest[0], rest[1] = found, anchor + shift, lane_sum(others)
+        for at in range(group * GROUP, (group + 1) * GROUP, LANES):
+            store(scratch, fma(load(sketch_scales + at), -margin, load(bounds + at)))
+            near = lanes_reaching(load(bounds + at), anchor - _CANDIDATE)
+            while near:
+                tokens[found], scratch[lowest_bit(near)] = at + lowest_bit(near), MASKED
+                found, near = found + 1, near & (near - 1)
+            others = others + exp(load(scratch) - anchor)
+
+    _score(row, width, weights, scales, found, tokens, logits)
+    best = logits[_largest_at(logits, found)]
+    others = others * exp(splat(anchor + shift - best))
+    store(logits + found, splat(MASKED))
+    for at in range(0, found, LANES):
+        others = others + exp(load(logits + at) - best)
+    count[0], total[0], total[1] = found, best, lane_sum(others)

@@ -26,6 +26,9 @@ class DotProduct(Target):
 
         return call(builder, "llvm.aarch64.neon.addp.v4i32", self.sums, products(0), products(4))
 
+    def look_up(self, builder: Any, table: Any, nibbles: Any) -> Any:
+        return call(builder, "llvm.aarch64.neon.tbl1.v16i8", self.bytes, table, nibbles)
+
     def in_register(self, builder: Any, value: Any) -> Any:
         return builder.asm(ir.FunctionType(value.type, [value.type]), "", "=w,0", [value], True)
 

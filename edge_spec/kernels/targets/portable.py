@@ -13,6 +13,7 @@ class Target:
         False  # whether `dot` takes the weights without the 128 that they are stored with
     )
     int8_rows = 4  # of a tile; these products need registers of their own on the way to the sums
+    sketch_rows = 4
 
     def __init__(self, lanes: int = 4, registers: int = 32) -> None:
         self.lanes = lanes  # of 32 bits in a register
@@ -43,6 +44,24 @@ class Target:
     def widen(self, builder: Any, words: Any) -> Any:
         """32-bit sums of two neighbouring 16-bit values."""
         return self.dot_words(builder, words, self.words(1))
+
+    def look_up(self, builder: Any, table: Any, nibbles: Any) -> Any:
+        """The bytes of a table of 16 that the nibbles choose.
+
+        Not every CPU can shuffle bytes. But in these tables each bit adds its own amount.
+        """
+
+        def entry(index: int) -> Any:
+            return builder.shuffle_vector(table, table, ir.VectorType(I32, self.bytes.count)(index))
+
+        total = first = entry(0)
+        for bit in (1, 2, 4, 8):
+            is_set = builder.icmp_unsigned(
+                "==", builder.and_(nibbles, self.bytes(bit)), self.bytes(bit)
+            )
+            amount = builder.sub(entry(bit), first)
+            total = builder.add(total, builder.and_(builder.sext(is_set, self.bytes), amount))
+        return total
 
     def in_register(self, builder: Any, value: Any) -> Any:
         """Stop the compiler from regrouping unrolled steps, which takes too many registers."""

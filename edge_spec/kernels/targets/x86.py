@@ -5,11 +5,12 @@ from typing import Any
 from llvmlite import ir
 from llvmlite.binding import llvm_version_info
 
-from edge_spec.kernels.targets.llvm import call
+from edge_spec.kernels.targets.llvm import I32, call
 from edge_spec.kernels.targets.portable import Target
 
 # By the lanes of a register.
 _MULTIPLY_BYTES = {8: "avx2.pmadd.ub.sw", 16: "avx512.pmaddubs.w.512"}
+_SHUFFLE_BYTES = {8: "avx2.pshuf.b", 16: "avx512.pshuf.b.512"}
 _MULTIPLY_WORDS = {4: "sse2.pmadd.wd", 8: "avx2.pmadd.wd", 16: "avx512.pmaddw.d.512"}
 
 
@@ -37,6 +38,12 @@ class Avx(Sse2):
         operands = builder.bitcast(unsigned, self.bytes), builder.bitcast(signed, self.bytes)
         name = f"llvm.x86.{_MULTIPLY_BYTES[self.lanes]}"
         return builder.add(sums, call(builder, name, self.words, *operands))
+
+    def look_up(self, builder: Any, table: Any, nibbles: Any) -> Any:
+        # The shuffle stays inside each 16 bytes of a register, so each of those gets the table.
+        places = [byte % table.type.count for byte in range(self.bytes.count)]
+        tables = builder.shuffle_vector(table, table, ir.VectorType(I32, len(places))(places))
+        return call(builder, f"llvm.x86.{_SHUFFLE_BYTES[self.lanes]}", self.bytes, tables, nibbles)
 
 
 class Vnni(Avx):
