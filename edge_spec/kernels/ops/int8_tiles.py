@@ -25,11 +25,11 @@ class _IntegerTile:
         self._inputs, self._seeds, self._depth, self._panels, self._out, ahead, spacing = arguments
         self._dot = partial(target.dot, builder)
         self._cursor = cgutils.alloca_once_value(builder, ahead)
-        self._checks_done = cgutils.alloca_once_value(builder, I64(0))
+        self._countdown = cgutils.alloca_once_value(builder, I64(1))
         self._turns = builder.udiv(self._depth, I64(4 * RUN))
         # A burst of prefetches for every `spacing` bursts of weights that the tile itself reads.
         self._steps_per_check = _BURST // (4 * target.vectors * target.lanes)
-        self._between_bursts = builder.sub(spacing, I64(1))
+        self._spacing = spacing
 
     def emit(self, rows: int) -> None:
         target, builder = self._target, self._builder
@@ -97,9 +97,10 @@ class _IntegerTile:
 
     def _prefetch(self) -> None:
         builder = self._builder
-        done = builder.load(self._checks_done)
-        builder.store(builder.add(done, I64(1)), self._checks_done)
-        with builder.if_then(cgutils.is_null(builder, builder.and_(done, self._between_bursts))):
+        left = builder.sub(builder.load(self._countdown), I64(1))
+        builder.store(left, self._countdown)
+        with builder.if_then(cgutils.is_null(builder, left)):
+            builder.store(self._spacing, self._countdown)
             ahead = builder.load(self._cursor)
             for line in range(0, _BURST, _LINE):
                 emit_prefetch(builder, offset(builder, ahead, (line, 1)))
@@ -122,7 +123,6 @@ def int8_tile(
     """out[rows, 64] = inputs[rows, depth] times four packed panels, as int32.
 
     Meanwhile it prefetches along `ahead`: as many bytes as the panels hold, divided by `spacing`.
-    That is a power of two, or 0 for next to none.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:

@@ -34,18 +34,6 @@ def _finish(out: Floats, value: Vector, action: int) -> None:
     store(out, value)
 
 
-@routine
-def _prefetching_tiles(target: Target, rows: int) -> int:
-    """How many of the tiles over `rows` share the fetching of the next weights.
-
-    No line may be asked for twice: while it is on its way from memory, a second request stalls.
-    """
-    count = 1
-    while (2 * count - 1) * target.int8_rows < rows:
-        count *= 2
-    return count
-
-
 @kernel
 def int8_product(
     first: int,
@@ -69,20 +57,19 @@ def int8_product(
     sums = pointer_to(scratch, np.int32)  # [a tile's rows, 64]
     column = part * GROUP
     panels = weights + column * depth
-    # The tiles share the work of fetching the next group from memory while this one is in use.
-    sharing = _prefetching_tiles(target, last - first)
-    ahead = panels + GROUP * depth
+    # Equal tiles share the fetching of the next group, so that memory is never idle or swamped.
+    tiles, ahead = (last - first + target.int8_rows - 1) // target.int8_rows, panels + GROUP * depth
     if last - first <= _FEW_ROWS:
         ahead = pointer_to(next_groups[part], np.uint8)
-    for top in range(first, last, target.int8_rows):
-        rows = min(target.int8_rows, last - top)
+    for tile in range(tiles):
+        top = first + (last - first) * tile // tiles
+        rows = first + (last - first) * (tile + 1) // tiles - top
         for row in range(top, top + rows):
             for at in range(column, column + GROUP, LANES):
                 prefetch(out + (row * out_stride + at))
-        spacing = sharing if top - first < sharing * target.int8_rows else 0
         given, own_seeds = inputs + top * depth, seeds + top * depth // RUN
-        int8_tile(target, rows, given, own_seeds, depth, panels, sums, ahead, spacing)
-        ahead = ahead + (GROUP * depth // sharing if spacing else 0)
+        share = ahead + depth * tile // tiles * GROUP
+        int8_tile(target, rows, given, own_seeds, depth, panels, sums, share, tiles)
         for row in range(rows):
             row_scale, biased = (
                 row_scales[top + row],
