@@ -21,6 +21,7 @@ from edge_spec.whisper.tokenizer import Tokenizer
 
 HEADS = Path(__file__).parents[1] / "heads"
 _SIZES = {384: "tiny", 512: "base", 768: "small"}  # by the encoder's width
+_MAP_BLANKS = 2
 
 
 def head_of(folder: Path, given: bool | str | os.PathLike[str]) -> LetterWeights | None:
@@ -72,6 +73,7 @@ class Letters:
 
     def __init__(self, model: LetterModel, rows: np.ndarray, token_map: Drafter | None) -> None:
         self.model, self._rows, self._map = model, rows, token_map
+        self._blanks = 0  # times that the map has had no guess
 
     @cached_property
     def log_probs(self) -> np.ndarray:
@@ -80,7 +82,11 @@ class Letters:
     def propose(self, text: Sequence[int], limits: Limits) -> Draft:
         """A map knows how the model writes its domain, so it has the first word."""
         known = self._map.propose(text, limits) if self._map else Draft()
-        return known if known.tokens else self._drafter.propose(text, limits)
+        self._blanks += not known.tokens
+        # The head costs as much as a pass or two, and after one strange word a map finds its way.
+        if known.tokens or (self._map and self._blanks <= _MAP_BLANKS):
+            return known
+        return self._drafter.propose(text, limits)
 
     def path(self) -> CtcPath:
         """For fast mode's gate and check."""

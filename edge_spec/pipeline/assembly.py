@@ -1,14 +1,13 @@
 """From settings to a pipeline's parts. What only some settings need is imported by those alone."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from edge_spec.options import Options
 from edge_spec.pipeline import searching
 from edge_spec.pipeline.task import Mode
-from edge_spec.search.window import PORTABLE_ROW_COST, WindowPolicy
+from edge_spec.search.window import WindowPolicy
 from edge_spec.whisper.tokenizer import Tokenizer
 
 
@@ -21,11 +20,8 @@ def maps(options: Options, tokenizer: Tokenizer, folder: Path, language: str | N
     return MapSource(options.token_map, tokenizer, str(folder), language, *limits)
 
 
-def window(options: Options, kernels: str | None) -> WindowPolicy:
-    policy = WindowPolicy()
-    if options.window is not None:
-        policy = replace(policy, schedule=tuple(options.window), start=0)
-    return replace(policy, row_cost=PORTABLE_ROW_COST) if kernels == "portable" else policy
+def window(options: Options) -> WindowPolicy:
+    return WindowPolicy() if options.window is None else WindowPolicy(tuple(options.window), 0)
 
 
 def mode(options: Options, tokenizer: Tokenizer, maps: Any, size: Callable[[], str | None]) -> Mode:

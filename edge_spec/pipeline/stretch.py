@@ -69,7 +69,7 @@ class Pipeline:
         self.request = request.changed(tokenizer, options.language, options.task, options.prompt)
         self.check(self.request)
         self.maps = assembly.maps(options, tokenizer, self.folder, self.request.language)
-        self._window = assembly.window(options, self.kernels)
+        self._window = assembly.window(options)
         self._head: CtcHead | None = None
         self.letters: LetterModel | None = None
         self._not_first: list[int] = []
@@ -108,8 +108,8 @@ class Pipeline:
         audio, request = self.analysis(samples), replace(request, language=given)
         self.check(request)
         heard = None
-        if presence.is_worth_decoding(audio):
-            with self.engine.working():
+        with self.engine.working():  # the threads take as long to wake as this check takes
+            if presence.is_worth_decoding(audio):
                 heard = self._hear(audio, request, token_map, stats)
         if heard is None:
             stats.total_ms = _ms_since(began)
@@ -212,7 +212,12 @@ class Pipeline:
 
     def search_options(self, request: Request, seconds: float) -> SearchOptions:
         options = searching.search_options(self.tokenizer, self._not_first, request, seconds)
-        return replace(options, window=self._window)
+        if not isinstance(self.engine, NativeEngine):
+            return options
+        # Where a draft can sway the result, it must not depend on the clock.
+        cost, is_exact = self.engine.decoder.row_cost, self.options.mode == "exact"
+        row_cost = cost.measured if is_exact and not request.grammar else cost.usual
+        return replace(options, window=replace(self._window, row_cost=row_cost))
 
     def close(self) -> None:
         if self.maps:
@@ -285,7 +290,7 @@ class Pipeline:
         mode = self._mode if request.writes_plainly else searching.exact
         if not request.grammar:
             return mode(task)
-        plain = Request(request.language, request.task)
+        plain = Request(request.language, request.task, grammar=request.grammar)
         return self._judging(task, request, mode, lambda: self.search_options(plain, seconds))
 
     def _with_words(

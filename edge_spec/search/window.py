@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from edge_spec.drafting.draft import Limits
 
-PORTABLE_ROW_COST = 0.3  # those kernels wait for arithmetic, not for memory
-
 
 @dataclass(frozen=True)
 class WindowPolicy:

@@ -5,6 +5,7 @@ token attends to its own ancestors only, so a rejected branch leaves nothing to 
 texts can be alive at once. session.py hands the slots out.
 """
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from edge_spec.kernels.program import Int8Rows, KeyRange, Program, new_span
 from edge_spec.kernels.team import Team
 from edge_spec.whisper.blocks import Blocks
 from edge_spec.whisper.folding import padding_bias
+from edge_spec.whisper.row_cost import RowCost
 from edge_spec.whisper.vocabulary import Vocabulary
 
 MOST_ROWS = 512  # in one pass
@@ -80,7 +82,7 @@ class Decoder:
         self._parents = aligned(lanes * SLOTS, np.int32)
         self._queries = aligned((weights.layers, MOST_ROWS, weights.width))  # for the audio
         self.last_position = len(weights["positions"]) - 1
-        self.program = Program(team)
+        self.program, self.row_cost = Program(team), RowCost(team.library.path)
         x = self._write_layers(self.program, weights, padding)
         self.vocabulary = Vocabulary(self.program, weights, self._read, self._scored, x)
 
@@ -146,7 +148,9 @@ class Decoder:
             self._slots[start:end] = rows.slots
             self._parents[self._slots[start:end]] = rows.parents
         self._rows[1] = self._read[1] = self._scored[1] = end
+        began = time.perf_counter()
         self.program.run()
+        self.row_cost.note(end, time.perf_counter() - began)
 
     def audio_scores(self, lane: Lane, layer: int, head: int) -> np.ndarray:
         """One head's cross-attention before the softmax: [the lane's last rows, audio rows]."""
