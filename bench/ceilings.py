@@ -1,79 +1,153 @@
-"""The encoder against this CPU's rate of multiplying, and the decoder against its memory."""
+"""Where a coffee order's time goes, by stage and kernel, beside the least that this CPU could take.
+
+A floor is the longer of two times: that of the kernel's products at the rate in registers, and that
+of reading its weights. An int16 product counts as two of int8, a float as four, and a sign as a
+quarter. The order is decoded with the map, and without the letter head.
+"""
 
 import argparse
+from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 
-from bench import harness
-from edge_spec.audio.reading import read_samples
-from edge_spec.benchmark.clips import EXAMPLE
-from edge_spec.checkpoints.model_file import ModelFile
-from edge_spec.checkpoints.models import model_folder
+from bench import harness, sets
+from edge_spec import Recognizer
+from edge_spec.drafting.map_drafter import MapDrafter
 from edge_spec.engines.native import NativeEngine
-from edge_spec.kernels.layout import HEAD, aligned
-from edge_spec.kernels.library import load_library
-from edge_spec.kernels.program import Program, new_span
+from edge_spec.kernels.layout import aligned
+from edge_spec.kernels.program import Program, Step, new_span
 from edge_spec.kernels.team import Team
 from edge_spec.whisper.session import START
-from edge_spec.whisper.tokenizer import load_tokenizer
 
-_REPEATS = 15
+_ORDERS, _PRODUCTS, _TEXT = 40, 10**9, list(range(300, 310))
+_LOOK_UPS, _PYTHON = ("Python", "map look-ups"), ("Python", "the rest")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", default="base")
-    parser.add_argument("--threads", type=int, default=2)
+    harness.add_common(parser)
     parser.add_argument("--kernels", default="auto")
 
 
 def run(args: argparse.Namespace) -> None:
-    folder, team = model_folder(args.model), Team(load_library(args.kernels), args.threads)
-    engine = NativeEngine(folder, load_tokenizer(args.model), team, "native")
-    samples = np.resize(read_samples(EXAMPLE / "timer.flac"), 56_000)  # a typical 3.5 s
-    with engine.working():
-        for stage in (_encoder, _decoder):
-            print(*stage(engine, ModelFile(folder), samples), sep="\n")
+    settings = {"threads": args.threads, "kernels": args.kernels, "letters": False}
+    corpus = sets.corpus(args.data, "coffee")
+    with Recognizer(args.model, token_map=corpus, language="en", **settings) as recognizer:
+        first, *orders = sets.load(args.data, "coffee", 1 + (args.limit or _ORDERS))
+        recognizer.transcribe(first.samples)
+        assert recognizer._pipeline and isinstance(recognizer._pipeline.engine, NativeEngine)
+        profile = _Profile(recognizer._pipeline.engine)
+        for order in orders:
+            profile.add(recognizer, order.samples)
+        header = ["stage", "kernel", "ms", "G products", "MB", "floor, ms"]
+        harness.show(header, profile.rows(len(orders)))
+        print(*profile.summary(), sep="\n")
 
 
-def _median_ms(*actions: Callable[[], object]) -> list[float]:
-    """The actions run in order, since each step of a program needs the one before."""
-    times = [[harness.timed(action) for action in actions] for _ in range(_REPEATS)]
-    return np.median(times, axis=0).tolist()
+def _work(step: Step) -> tuple[float, float]:
+    """Its int8 products, and the bytes of its weights."""
+    rows, given = int(step.span[1] - step.span[0]), step.arguments
+    if step.kernel in ("int8_product", "float_product"):
+        return rows * given["weights"].nbytes, given["weights"].nbytes
+    if step.kernel == "bound_logits":
+        return rows * given["signs"].nbytes * 2, given["signs"].nbytes
+    if step.kernel == "attend_audio":
+        size = 4 * given["width"] * int(np.ptp(given["key_span"]))  # of the keys and the values
+        return rows * size, size
+    return 0, 0
 
 
-def _encoder(engine: NativeEngine, file: ModelFile, samples: np.ndarray) -> Iterator[str]:
-    encoded, encoder = engine.encode(samples, True), engine.encoder
-    assert encoder
-    rows, width = encoded.sizes.sum(), encoded.rows.shape[1]
-    products = (rows * 12 * file.layers("encoder") + len(samples) // 320 * 3) * width**2
-    ceiling, kernels = Program(engine.team), np.array(encoder.program.kernels)
-    ceiling.add("multiply_in_registers", new_span(0, 64), 1, products=np.array([products // 64]))
-    steps = [partial(encoder.program.run, step, step + 1) for step in range(len(kernels))]
-    for merge, count in ((True, len(encoded.rows)), (False, rows)):
-        prepare = partial(encoder.prepare, samples, True, merge)
-        _, *times, ideal = _median_ms(prepare, *steps, ceiling.run)
-        yield f"the encoder, {'merged to' if merge else 'on'} {count} rows: {sum(times):.1f} ms"
-    share = ideal / np.sum(times, where=kernels == "int8_product")
-    yield f"its products: {share:.0%} of the int8 rate in registers"
+def _warm_ms(action: Callable[[], object]) -> float:
+    """The second run counts, since it finds in the caches whatever fits there."""
+    action()
+    return harness.timed(action)
 
 
-def _decoder(engine: NativeEngine, file: ModelFile, samples: np.ndarray) -> Iterator[str]:
-    encoded = engine.encode(samples, True)
-    session, width = engine.open(encoded), encoded.rows.shape[1]
-
-    def one_pass() -> None:
-        session.extend([START], [HEAD])
-        session.keep([])
-
-    weights = (14 * file.layers("decoder") + 1) * width**2 + file.vocabulary_size * width // 4
-    lines, actions = aligned((weights // 64, 16)), [one_pass]
+def _readers(team: Team, size: int) -> Iterator[Program]:
+    lines = aligned((size // 64, 16))
     lines[:] = 1
     for lookahead in (0, 32, 256):  # the best distance to prefetch at depends on the CPU
-        reader = Program(engine.team)
+        reader = Program(team)
         reader.add("read_memory", new_span(0, len(lines)), 4096, lines=lines, lookahead=lookahead)
-        actions.append(reader.run)
-    # Each runs twice, and the second run counts, since it finds the caches warm.
-    ms, *reads = _median_ms(*(action for action in actions for _ in range(2)))[1::2]
-    yield f"a decoder pass of one row: {ms:.2f} ms, {ms / min(reads):.1f} times reading its weights"
+        yield reader
+
+
+class _Profile:
+    """The CPU's speed drifts, so the ceilings are measured again after each order."""
+
+    def __init__(self, engine: NativeEngine) -> None:
+        assert engine.encoder
+        self._engine, decoder = engine, engine.decoder
+        self._stages = {
+            engine.encoder.spectrogram.program: "spectrogram",
+            engine.encoder.program: "encoder",
+            decoder.lanes[0].projection: "projection",
+            decoder.program: "decoder passes",
+        }
+        weights = (step for step in decoder.program.steps if step.kernel != "attend_audio")
+        self._size = int(sum(_work(step)[1] for step in weights))
+        self._readers = list(_readers(engine.team, self._size))
+        self._multiplier = Program(engine.team)
+        each = np.array([_PRODUCTS // 64])
+        self._multiplier.add("multiply_in_registers", new_span(0, 64), 1, products=each)
+        self._steps: list[tuple[tuple[str, str], float, float, float]] = []  # name, ms, work
+        self._ceilings: list[list[float]] = []  # ms: multiplying, 1 row, 8 rows, each reader
+
+    def add(self, recognizer: Recognizer, samples: np.ndarray) -> None:
+        run, propose, before = Program.run, MapDrafter.propose, len(self._steps)
+
+        def stepwise(program: Program) -> None:
+            for index, step in enumerate(program.steps):
+                name, work = (self._stages.get(program, "next token"), step.kernel), _work(step)
+                self._steps.append((name, harness.timed(run, program, index, index + 1), *work))
+
+        def look_up(*arguments: object) -> object:
+            found: list[object] = []
+            ms = harness.timed(lambda: found.append(propose(*arguments)))  # type: ignore[arg-type]
+            self._steps.append((_LOOK_UPS, ms, 0, 0))
+            return found[0]
+
+        inside: list[float] = []
+        with (
+            patch.object(Program, "run", lambda p: inside.append(harness.timed(stepwise, p))),
+            patch.object(MapDrafter, "propose", look_up),
+        ):
+            whole = harness.timed(recognizer.transcribe, samples)
+        looking = sum(ms for name, ms, _, _ in self._steps[before:] if name == _LOOK_UPS)
+        self._steps.append((_PYTHON, whole - sum(inside) - looking, 0, 0))
+        with self._engine.working():
+            self._ceilings.append(list(self._measure_ceilings(samples)))
+
+    def _measure_ceilings(self, samples: np.ndarray) -> Iterator[float]:
+        yield _warm_ms(self._multiplier.run)
+        session = self._engine.open(self._engine.encode(samples, True))
+        text = session.extend([START, *range(len(_TEXT) - 1)], _TEXT, len(_TEXT))
+
+        def one_pass(rows: int) -> None:
+            first = session.last_pass.stop
+            session.extend([text[-1], *range(first, first + rows - 1)], _TEXT[:rows])
+
+        yield _warm_ms(lambda: one_pass(1))
+        yield _warm_ms(lambda: one_pass(8))
+        yield from (_warm_ms(reader.run) for reader in self._readers)
+
+    def rows(self, orders: int) -> Iterator[list[object]]:
+        multiplying, _, _, *reading = np.median(self._ceilings, axis=0)
+        totals: Counter = Counter()
+        for (stage, kernel), ms, products, size in self._steps:
+            floor = max(products / _PRODUCTS * multiplying, size / self._size * min(reading))
+            name = stage, kernel if floor or stage == "Python" else "the rest"
+            work = np.array([ms, products / 1e9, size / 1e6, floor]) / orders
+            totals[name] = totals[name] + work
+        stages = [*self._stages.values(), "next token", "Python"]
+        for name in sorted(totals, key=lambda name: (stages.index(name[0]), -totals[name][-1])):
+            yield [*name, *(each or "" for each in totals[name].tolist())]
+        yield ["all", "", *sum(totals.values(), np.zeros(4)).tolist()]
+
+    def summary(self) -> Iterator[str]:
+        multiplying, one, eight, *reading = np.median(self._ceilings, axis=0)
+        rates = _PRODUCTS / multiplying / 1e6, self._size / min(reading) / 1e6
+        yield "{:.0f} G int8 products a second in registers, and {:.0f} GB a second".format(*rates)
+        yield f"a pass of one row: {one:.2f} ms, {one / min(reading):.2f} times reading its weights"
+        yield f"a pass of 8 rows: {eight:.2f} ms, {eight / one:.2f} times a pass of one"

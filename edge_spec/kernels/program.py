@@ -85,14 +85,19 @@ def _group_addresses(matrix: Int8Matrix) -> np.ndarray:
     return matrix.weights.ctypes.data + size * np.arange(groups + 1, dtype=np.int64)
 
 
+class Step(NamedTuple):
+    kernel: str
+    span: np.ndarray
+    arguments: dict[str, Any]
+
+
 class Program:
     def __init__(self, team: Team) -> None:
         self.team = team
         self._table = np.zeros((0, layout.STEP_SIZE), np.int64)
         self._address = 0
-        self._arrays: list[np.ndarray] = []  # alive for as long as the table points into them
+        self.steps: list[Step] = []  # they keep alive what the table points into
         self._products: list[tuple[Int8Matrix, np.ndarray]] = []  # each with its `next_groups`
-        self.kernels: list[str] = []  # each step's, for profiles
 
     def run(self, first: int = 0, last: int | None = None) -> None:
         if self._products:
@@ -121,11 +126,10 @@ class Program:
             raise TypeError(f"{kernel} got unknown arguments, or lacks some: {sorted(wrong)}")
         fields = [library.addresses[kernel], span, block_rows, row_unit, parts, parts_first]
         fields += [arguments[name] for name in library.arguments[kernel]]
-        self._arrays += [field for field in fields if isinstance(field, np.ndarray)]
         step = [field.ctypes.data if isinstance(field, np.ndarray) else field for field in fields]
         self._table = np.vstack([self._table, step + [0] * (layout.STEP_SIZE - len(step))])
         self._address = self._table.ctypes.data
-        self.kernels.append(kernel)
+        self.steps.append(Step(kernel, span, arguments))
 
     def quantize(
         self,

@@ -76,9 +76,9 @@ class Encoder:
     def trace(self, samples: np.ndarray) -> Iterator[np.ndarray]:
         """Encode the full window, pausing at each layer's keys and values, [rows, 2 * width]."""
         self.prepare(samples, fold=False, merge=False)
-        for step, kernel in enumerate(self.program.kernels):
-            self.program.run(step, step + 1)
-            if kernel == "store_keys":
+        for index, step in enumerate(self.program.steps):
+            self.program.run(index, index + 1)
+            if step.kernel == "store_keys":
                 yield self._keys_and_values
 
     def prepare(self, samples: np.ndarray, fold: bool, merge: bool) -> None:
