@@ -42,7 +42,8 @@ FRAME, HELD, NODES, WANTED = range(4)  # its progress: the next frame, and three
 
 # The board that a team's threads share, in int64. Each changing field has 128 bytes to itself.
 THREADS, YIELD, SCRATCH_BASE, AWAKE = range(4)
-STEP, DONE, CURSORS, CURSOR_STRIDE = 16, 32, 48, 16
+DONE, CURSORS, CURSOR_STRIDE = 16, 32, 16
+STEP = 1  # after each cursor, so that a thread gets its task and the step's address in one line
 
 
 def round_up(count: int, multiple: int) -> int:

@@ -147,7 +147,7 @@ class Program:
         self.add(
             "quantize" if norm is None else "norm_and_quantize",
             span,
-            16,
+            4,  # so that threads share even a draft's rows
             x=x,
             width=x.shape[1],
             out=out.values,
@@ -255,7 +255,7 @@ class Program:
         tables, terms = aligned((rows, width // 4, layout.TABLE), np.int8), aligned((rows, 3))
         bits = np.arange(layout.TABLE) >> np.arange(4)[:, None] & 1
         both: dict[str, Any] = {"tables": tables, "terms": terms, "width": width}
-        self.add("tabulate", span, 16, x=x, signs=np.float32(2 * bits - 1), **both)
+        self.add("tabulate", span, 4, x=x, signs=np.float32(2 * bits - 1), **both)
         self.add(
             "bound_logits",
             span,

@@ -106,7 +106,7 @@ def _take_tasks(board: Int64s, thread: int) -> int:
             seen = _fetch_add(cursor, 1)
             if seen & _LOW_HALF < seen >> 32:
                 # The step cannot close while this task is held, so it is safe to read now.
-                _run_task(board, pointer_to(board[STEP], np.int64), seen & _LOW_HALF, thread)
+                _run_task(board, pointer_to(cursor[STEP], np.int64), seen & _LOW_HALF, thread)
                 finished += 1
                 seen += 1
     return finished
@@ -114,7 +114,7 @@ def _take_tasks(board: Int64s, thread: int) -> int:
 
 def lead(target: Target, board: Int64s, address: int, count: int) -> None:
     """Run the `count` steps at `address`."""
-    threads = board[THREADS]
+    threads, done = board[THREADS], _peek(board + DONE)  # by the assistants, in all steps so far
     for index in range(count):
         step_address = address + index * layout.STEP_SIZE * 8
         step = pointer_to(step_address, np.int64)
@@ -122,12 +122,13 @@ def lead(target: Target, board: Int64s, address: int, count: int) -> None:
         if tasks == 1:
             _run_task(board, step, 0, 0)
             continue
-        board[STEP], board[DONE] = step_address, 0
         for thread in range(threads - 1, -1, -1):
             begin, end = tasks * thread // threads, tasks * (thread + 1) // threads
-            _publish(board + (CURSORS + thread * CURSOR_STRIDE), end << 32 | begin)
-        others, spins = tasks - _take_tasks(board, 0), 0
-        while _peek(board + DONE) < others:
+            cursor = board + (CURSORS + thread * CURSOR_STRIDE)
+            cursor[STEP] = step_address
+            _publish(cursor, end << 32 | begin)
+        done, spins = done + tasks - _take_tasks(board, 0), 0
+        while _peek(board + DONE) < done:
             spins += 1
             _wait(target, board, spins)
 
