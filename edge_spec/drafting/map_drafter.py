@@ -15,8 +15,9 @@ from edge_spec.whisper.tokenizer import Tokenizer
 
 CACHE_ITEMS = 16_384
 BYTES_PER_CACHE_ITEM = 2_000  # one item in each of the caches, with the objects that it holds
-# A row costs a share of a pass, and a pass that drafts is worth about this many tokens.
-_TOKENS_PER_PASS = 1.6
+# A node that fails wastes a row, and one that holds saves a part of a pass. So its odds must be at
+# least this many times a row's cost. Between 2.5 and 4 the speed hardly changes.
+_LEAST_ODDS = 3.0
 _MOST_FAMILIAR = 4096  # tokens; a longer list would slow down opening a large map
 
 
@@ -106,7 +107,8 @@ class MapDrafter:
         tokens: list[int] = []
         parents: list[int] = []
         waiting: list[tuple[float, int, int, int, Place]] = []
-        node, chance, depth, floor = ROOT, 1.0, 0, limits.row_cost * _TOKENS_PER_PASS
+        odds = _LEAST_ODDS * limits.row_cost
+        node, chance, depth, floor = ROOT, 1.0, 0, odds / (1 + odds)
         while len(tokens) < limits.nodes:
             if depth < limits.depth and (node == ROOT or tokens[node] != self._end):
                 for token, share in candidates(match.context, asking):

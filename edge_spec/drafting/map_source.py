@@ -19,7 +19,7 @@ from edge_spec.whisper.tokenizer import Tokenizer
 
 _OPEN_SECONDS = 0.06  # what reading the file leaves of this is spent on warming the caches
 _LEAST_WARMING_SECONDS = 0.01
-_NEXT_TOKEN = Limits(depth=1, nodes=4, row_cost=0.08)
+_NEXT_TOKEN = Limits(depth=1, nodes=4, row_cost=0.05)
 _log = logging.getLogger(__name__)
 _sources: "weakref.WeakSet[MapSource]" = weakref.WeakSet()
 
