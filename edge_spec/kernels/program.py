@@ -186,7 +186,7 @@ class Program:
         self.add(
             "int8_product",
             span,
-            144,
+            96,
             row_unit=6,
             parts=len(matrix.scales) // GROUP,
             inputs=inputs.values,

@@ -2,6 +2,7 @@
 
 import shutil
 from itertools import groupby, product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from edge_spec.checkpoints.models import model_folder
 from edge_spec.cli.main import main
 from edge_spec.drafting import letters
 from edge_spec.drafting.ctc_file import read_letters
+from edge_spec.drafting.draft import Draft
 from edge_spec.drafting.letter_graph import LetterAligner
 from edge_spec.drafting.letter_head import LetterHead
 from edge_spec.grammar.grammar import network_of
@@ -91,6 +93,15 @@ def test_its_drafts_keep_the_tokens_and_save_passes():
     )
     assert [each.tokens for each in drafted] == [each.tokens for each in plain]
     assert sum(r.stats.passes for r in drafted) < sum(r.stats.passes for r in plain) / 1.5
+
+
+def test_a_map_that_lacks_one_word_does_not_call_for_the_head(monkeypatch):
+    monkeypatch.setattr(LetterHead, "log_probs", None)
+    empty = SimpleNamespace(propose=lambda *_: Draft())
+    drafter = letters.Letters(model(), np.zeros((0, 384)), empty)
+    assert drafter.propose([], None) == drafter.propose([1], None) == Draft()
+    with pytest.raises(TypeError, match="not callable"):
+        drafter.propose([1, 2], None)
 
 
 @pytest.mark.parametrize("settings", [{"language": "de"}, {"task": "translate"}])

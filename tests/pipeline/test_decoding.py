@@ -41,7 +41,7 @@ def said(samples, **settings):
     ids=str,
 )
 def test_drafts_and_batches_change_no_result(settings):
-    alone = [said(name, **settings) for name in TEXTS]
+    alone = [recognizer(letters=False).transcribe(clip(name), **settings) for name in TEXTS]
     drafted = [recognizer(token_map=CORPUS).transcribe(clip(name), **settings) for name in TEXTS]
     batched = list(recognizer().transcribe_many(map(clip, TEXTS), batch_size=3, **settings))
     for others in (drafted, batched):

@@ -20,7 +20,7 @@ from edge_spec.kernels.ops.simd import fma, load, load_sum, pointer_to, prefetch
 from edge_spec.kernels.ops.wide_tiles import WIDE_ROWS, float_tile
 from edge_spec.kernels.targets import Target
 
-_FEW_ROWS = 64  # under half a block, so these are all the rows of the step
+_FEW_ROWS = 42  # under half a block, so these are all the rows of the step
 
 
 @routine
