@@ -6,7 +6,6 @@ quarter. The order is decoded with the map, and without the letter head.
 """
 
 import argparse
-from collections import Counter
 from collections.abc import Callable, Iterator
 from unittest.mock import patch
 
@@ -134,12 +133,12 @@ class _Profile:
 
     def rows(self, orders: int) -> Iterator[list[object]]:
         multiplying, _, _, *reading = np.median(self._ceilings, axis=0)
-        totals: Counter = Counter()
+        totals: dict[tuple[str, str], np.ndarray] = {}
         for (stage, kernel), ms, products, size in self._steps:
             floor = max(products / _PRODUCTS * multiplying, size / self._size * min(reading))
             name = stage, kernel if floor or stage == "Python" else "the rest"
             work = np.array([ms, products / 1e9, size / 1e6, floor]) / orders
-            totals[name] = totals[name] + work
+            totals[name] = totals.get(name, 0) + work
         stages = [*self._stages.values(), "next token", "Python"]
         for name in sorted(totals, key=lambda name: (stages.index(name[0]), -totals[name][-1])):
             yield [*name, *(each or "" for each in totals[name].tolist())]

@@ -253,9 +253,9 @@ class Program:
         """The rows of `x` times a sketch. Returns where each row's terms will be."""
         (rows, width), groups = x.shape, peaks.shape[1]
         tables, terms = aligned((rows, width // 4, layout.TABLE), np.int8), aligned((rows, 3))
-        bits = np.arange(layout.TABLE) >> np.arange(4)[:, None] & 1
+        bits = (np.arange(layout.TABLE) >> np.arange(4)[:, None] & 1).astype(np.float32)
         both: dict[str, Any] = {"tables": tables, "terms": terms, "width": width}
-        self.add("tabulate", span, 4, x=x, signs=np.float32(2 * bits - 1), **both)
+        self.add("tabulate", span, 4, x=x, signs=2 * bits - 1, **both)
         self.add(
             "bound_logits",
             span,

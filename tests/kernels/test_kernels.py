@@ -228,12 +228,11 @@ def test_a_quota_is_rounded_down(monkeypatch, quota):
     assert cpu.usable_cpus() == 1
 
 
-def test_a_path_that_multiplies_wrongly_gives_way_to_the_next(monkeypatch, caplog):
+@pytest.mark.parametrize("kernel", ["int8_product", "bound_logits"])
+def test_a_path_that_multiplies_wrongly_gives_way_to_the_next(kernel, monkeypatch, caplog):
     broken = copy.copy(load_library("portable"))
     nothing = ctypes.CFUNCTYPE(None)(lambda: None)
-    broken.addresses = broken.addresses | {
-        "int8_product": ctypes.cast(nothing, ctypes.c_void_p).value
-    }
+    broken.addresses = broken.addresses | {kernel: ctypes.cast(nothing, ctypes.c_void_p).value}
     monkeypatch.setattr(cpu, "supported_paths", lambda: ["broken", "portable"])
     libraries = {"broken": broken, "portable": load_library("portable")}
     monkeypatch.setattr(proving, "load_library", libraries.get)
