@@ -15,7 +15,7 @@ if [ ! -d "$root/site" ]; then
     # onnxruntime reads this, and would see the host's.
     printf 'processor\t: %s\nFeatures\t: fp asimd\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU part\t: 0xd08\n\n' 0 1 >"$root/proc/cpuinfo"
     uv pip install -q --target "$root/site" --python-version 3.11 \
-        --python-platform aarch64-manylinux_2_28 -r pyproject.toml pytest
+        --python-platform aarch64-manylinux_2_28 -r pyproject.toml pytest pytest-xdist
 fi
 
 # It gives itself as argv[0], so that the kernel compiler's process starts through it too.
@@ -29,7 +29,7 @@ chmod +x "$root/python"
 path="from edge_spec.kernels import cpu; print(cpu.choose_path())"
 test "$(QEMU_CPU=cortex-a72 "$root/python" -c "$path")" = portable
 export QEMU_CPU=cortex-a76
-"$root/python" -m pytest -q tests/kernels -k "not compete and not too_old and not cpu_lacks"
+"$root/python" -m pytest -q -n0 tests/kernels -k "not compete and not too_old and not cpu_lacks"
 "$root/python" -m bench.platforms.instructions
 "$root/python" -m bench.platforms.main_job neon-dotprod
 QEMU_CPU=cortex-a72 "$root/python" -m bench.platforms.main_job portable

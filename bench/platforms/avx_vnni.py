@@ -25,7 +25,7 @@ def main() -> int:
     if foreign or not names["vpdpbusd"]:
         return 1
     cpu.FEATURES[_STAND_IN] = cpu.FEATURES["avx512-vnni"]
-    return int(pytest.main(["-q", "tests/kernels", "tests/whisper", "-k", _STAND_IN]))
+    return int(pytest.main(["-q", "-n0", "tests/kernels", "tests/whisper", "-k", _STAND_IN]))
 
 
 if __name__ == "__main__":

@@ -150,7 +150,8 @@ class Decoder:
         self._rows[1] = self._read[1] = self._scored[1] = end
         began = time.perf_counter()
         self.program.run()
-        self.row_cost.note(end, time.perf_counter() - began)
+        if not self._scored[0]:  # a first pass finds the caches cold
+            self.row_cost.note(end, time.perf_counter() - began)
 
     def audio_scores(self, lane: Lane, layer: int, head: int) -> np.ndarray:
         """One head's cross-attention before the softmax: [the lane's last rows, audio rows]."""

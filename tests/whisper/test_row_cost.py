@@ -25,7 +25,7 @@ def test_a_few_passes_change_nothing():
     assert after_passes(0.5, count=7).measured == RowCost("avx2").usual < RowCost("portable").usual
 
 
-def test_interrupted_passes_and_prompts_do_not_count():
+def test_interrupted_and_very_long_passes_do_not_count():
     cost = after_passes(0.06)
     for rows in (1, 1, 8, 8, 8, *[200] * 50):
         cost.note(rows, 1.0)
@@ -36,11 +36,11 @@ def test_old_times_are_forgotten():
     assert after_passes(0, 32, after_passes(0.5, 500)).measured == 0.04
 
 
-def test_real_passes_are_timed(monkeypatch):
+def test_real_passes_are_timed_but_for_the_first(monkeypatch):
     noted = []
     monkeypatch.setattr(RowCost, "note", lambda _, *each: noted.append(each))
     result = Recognizer("tiny", language="en", letters=False).transcribe(clip("door"))
-    assert [rows for rows, _ in noted] == [4] + [1] * len(result.tokens)
+    assert [rows for rows, _ in noted] == [1] * len(result.tokens)
     assert all(seconds > 0 for _, seconds in noted)
 
 
