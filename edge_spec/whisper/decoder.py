@@ -15,8 +15,8 @@ from edge_spec.checkpoints.weights import Weights
 from edge_spec.kernels.layout import HEAD, MOST_KEYS, aligned, key_memory, stored_keys
 from edge_spec.kernels.program import Int8Rows, KeyRange, Program, new_span
 from edge_spec.kernels.team import Team
+from edge_spec.whisper import folding
 from edge_spec.whisper.blocks import Blocks
-from edge_spec.whisper.folding import padding_bias
 from edge_spec.whisper.row_cost import RowCost
 from edge_spec.whisper.vocabulary import Vocabulary
 
@@ -43,7 +43,7 @@ class Lane:
         self.rows, self.last_layer_rows, self.keys = new_span(), new_span(), KeyRange()
         self.memories = [key_memory(weights.width) for _ in range(weights.layers)]
         self.projections = 0  # so far; each ends the session before it
-        self._span, self._audio = new_span(), room.audio
+        self._span, self._audio, self._stretches = new_span(), room.audio, room.stretches
         self.projection = program = Program(team)
         matrices = [weights.int8(f"{layer}.cross.keys") for layer in range(weights.layers)]
         program.quantize(self._span, room.audio, room.int8, matrices)
@@ -55,7 +55,7 @@ class Lane:
         """Project the keys and values of an encoder's rows, which stand for `sizes` rows each."""
         count = self._span[1] = len(audio)
         self._audio[:count] = audio
-        self.keys.select(padding_bias(sizes.sum()), count, np.log(sizes))
+        self.keys.select(folding.padding_bias(self._stretches, sizes.sum()), count, np.log(sizes))
         self.projection.run()
         self.projections += 1
 
@@ -66,7 +66,8 @@ class Lane:
 class _Room:
     """What a projection needs only while it runs."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, padding: Weights | None) -> None:
+        self.stretches = padding["stretches"] if padding else folding.stretches()
         self.audio, self.both = aligned((MOST_KEYS, width)), aligned((MOST_KEYS, 2 * width))
         self.int8 = Int8Rows(MOST_KEYS, width)
 
@@ -75,7 +76,7 @@ class Decoder:
     """A pass mostly waits for its weights, so one pass for several lanes costs little more."""
 
     def __init__(self, weights: Weights, padding: Weights | None, team: Team, lanes: int) -> None:
-        room = _Room(weights.width)
+        room = _Room(weights.width, padding)
         self.lanes = [Lane(weights, team, index, room) for index in range(lanes)]
         self._rows, self._read, self._scored = new_span(), new_span(), new_span()
         self._tokens, self._positions, self._slots = aligned((3, MOST_ROWS), np.int32)

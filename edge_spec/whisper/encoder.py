@@ -27,6 +27,7 @@ class Encoder:
         width = weights.width
         self.spectrogram = Spectrogram(weights, team)
         self._can_fold = padding is not None
+        self._stretches = padding["stretches"] if padding else folding.stretches()
         self._frames, self._convolved, self._rows = new_span(), new_span(), new_span()
         self._mel = aligned((MOST_FRAMES + 2, self.spectrogram.bins))  # a zero frame at each end
         self._keys = KeyRange()
@@ -38,6 +39,7 @@ class Encoder:
         projected, attended = aligned((MOST_KEYS, 3 * width)), aligned((MOST_KEYS, width))
         memory = key_memory(width)
         self._keys_and_values, self.output = projected[:, width:], attended
+        self.residual = blocks.x  # the output before its layer norm
 
         mel = _three_frames(self._mel, 1)
         program.multiply_floats(self._frames, mel, weights.floats("conv1"), smoothed[1:], GELU)
@@ -90,5 +92,5 @@ class Encoder:
         self._mel[1 + frames : 2 + 2 * convolved] = 0
         rows = folding.rows_to_encode(frames // 2) if fold else folding.WINDOW_ROWS
         self._frames[1], self._convolved[1], self._rows[1] = 2 * convolved, convolved, rows
-        self._keys.select(folding.padding_bias(rows), rows)
+        self._keys.select(folding.padding_bias(self._stretches, rows), rows)
         self._merging.reset(merge)

@@ -16,24 +16,55 @@ from edge_spec.whisper.mel import SAMPLES_PER_ROW
 # Bundled synthetic clips, and how many samples of each. Any speech serves. The short one covers the
 # early positions, and the average leaves out most of what is particular to one clip.
 _DONORS = {"timer.flac": 12_000, "kitchen.flac": None, "door.flac": None}
+_SINK = 10.0  # times the median row's length
+_FEW_SINKS = 32  # of more, the evenly spaced keys catch their share
+
+
+def _donor(name: str) -> np.ndarray:
+    with (files("edge_spec") / "example" / name).open("rb") as file:
+        return read_samples(file)[: _DONORS[name]]
+
+
+def _is_padding(samples: np.ndarray) -> np.ndarray:
+    return np.arange(folding.WINDOW_ROWS) >= len(samples) // SAMPLES_PER_ROW + folding.MARGIN
+
+
+def _is_sink(encoder: Encoder) -> np.ndarray:
+    """For each row of the window that was just encoded. Those of the tail have a key anyway."""
+    lengths = np.linalg.norm(encoder.residual[: folding.WINDOW_ROWS], axis=1)
+    is_long = lengths > _SINK * np.median(lengths)
+    is_long[-folding.TAIL :] = False
+    return is_long
+
+
+def _rare_sinks(encoder: Encoder, samples: np.ndarray) -> np.ndarray:
+    encoder.encode(samples, fold=False, merge=False)
+    sinks = np.flatnonzero(_is_sink(encoder) & _is_padding(samples))
+    return sinks if len(sinks) <= _FEW_SINKS else sinks[:0]
 
 
 def padding_arrays(encoder_weights: Weights, decoder_weights: Weights, team: Team) -> Arrays:
     """Each layer's keys and values at the stored positions, in the layout of `store_keys`."""
-    width, positions = encoder_weights.width, folding.STORED_POSITIONS
-    encoder = Encoder(encoder_weights, None, team)
+    width, encoder = encoder_weights.width, Encoder(encoder_weights, None, team)
+    clips = [_donor(name) for name in _DONORS]
+    with team.awake():
+        sinks = _rare_sinks(encoder, clips[0])
+    yield "stretches", (stretches := folding.stretches(len(sinks)))
+    wants_sink = np.arange(PADDING_KEYS) >= PADDING_KEYS - len(sinks)
+    positions = np.concatenate([stretches.sum(axis=0)[~wants_sink] // 2, sinks])
+
     both = np.zeros((encoder_weights.layers, PADDING_KEYS, 2 * width), np.float32)
     output = np.zeros((PADDING_KEYS, width), np.float32)
     donors = np.zeros((PADDING_KEYS, 1), np.float32)
-    for name, length in _DONORS.items():
-        with (files("edge_spec") / "example" / name).open("rb") as file:
-            samples = read_samples(file)[:length]
-        is_padding = (positions >= len(samples) // SAMPLES_PER_ROW + folding.MARGIN)[:, None]
+    for samples in clips:
         with team.awake():
-            for layer, keys_and_values in enumerate(encoder.trace(samples)):
-                both[layer] += is_padding * keys_and_values[positions]
-        output += is_padding * encoder.output[positions]
-        donors += is_padding
+            layers = np.array([each[positions] for each in encoder.trace(samples)])
+        shares = _is_padding(samples)[positions, None].astype(np.float32)
+        if len(sinks):  # they move with the speech. The wrong kind of row is a last resort
+            shares[_is_sink(encoder)[positions] != wants_sink] *= 1e-6
+        both += shares * layers
+        output += shares * encoder.output[positions]
+        donors += shares
 
     span, source = new_span(0, PADDING_KEYS), aligned((PADDING_KEYS, 2 * width))
 

@@ -9,10 +9,13 @@ from faster_whisper.feature_extractor import FeatureExtractor
 
 from edge_spec.audio import filterbank
 from edge_spec.checkpoints.models import model_folder
+from edge_spec.checkpoints.packing import decoder_arrays, encoder_arrays
+from edge_spec.checkpoints.weights import Weights
 from edge_spec.kernels import cpu
 from edge_spec.kernels.layout import MASKED
 from edge_spec.storage import cache_folder
-from edge_spec.whisper import folding
+from edge_spec.whisper import folding, padding
+from edge_spec.whisper.encoder import Encoder
 from edge_spec.whisper.stock import StockWhisper
 
 
@@ -93,13 +96,33 @@ def test_the_result_depends_on_neither_the_threads_nor_the_last_clip():
         np.testing.assert_array_equal(engine().encode(clip("kitchen"), fold=True).rows, alone)
 
 
-def test_encoded_and_stored_keys_always_stand_for_the_whole_window():
+@pytest.mark.parametrize("sinks", [0, 9])
+def test_encoded_and_stored_keys_always_stand_for_the_whole_window(sinks):
     for audio_rows in range(1501):
         rows = folding.rows_to_encode(audio_rows)
-        bias = folding.padding_bias(rows)
+        bias = folding.padding_bias(folding.stretches(sinks), rows)
         assert rows >= audio_rows
-        assert rows + np.exp(bias[bias != MASKED]).sum() == pytest.approx(1500)
+        assert rows + np.exp(bias[bias != MASKED]).sum() == pytest.approx(
+            1500 + sinks * (rows < 1500)
+        )
     assert folding.rows_to_encode(1450) == 1500
+
+
+def test_a_models_few_sinks_get_keys_of_their_own(monkeypatch):
+    """tiny.en has about ten. large-v3-turbo breaks its texts off if it loses its own."""
+    folder, team = model_folder("tiny.en"), engine().team
+    heard = Weights(folder, "encoder", lambda: encoder_arrays(folder))
+    said = Weights(folder, "decoder", lambda: decoder_arrays(folder))
+    full = Encoder(heard, None, team).encode(clip("music"), fold=False, merge=False)[0]
+
+    def error():
+        stored = dict(padding.padding_arrays(heard, said, team))
+        folded, _ = Encoder(heard, stored, team).encode(clip("music"), fold=True, merge=False)
+        return difference(folded, full[: len(folded)])
+
+    with_sinks = error()
+    monkeypatch.setattr(padding, "_FEW_SINKS", 0)
+    assert with_sinks < error()
 
 
 def test_each_kernel_path_records_its_own_padding():
