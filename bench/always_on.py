@@ -20,14 +20,15 @@ from edge_spec import Heard, Listener, Recognizer
 from edge_spec.audio.reading import SAMPLE_RATE
 
 _BLOCK, _ROOM_NOISE = 320, 3e-4  # samples, and RMS
-_PHRASES = """computer, jarvis, smart mirror, alexa, snowboy, view glass, hey bruno, hey jarvis,
+ROOMS = "quiet", "dishes and babble in turn, at 10 dB"
+PHRASES = """computer, jarvis, smart mirror, alexa, snowboy, view glass, hey bruno, hey jarvis,
 okay nabu, hey mycroft, hey rhasspy, hello oven, hey kitchen, okay robot, hey marvin, hi barista,
 porcupine, bumblebee, hey edison, terminator""".replace("\n", " ").split(", ")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     harness.add_common(parser)
-    harness.add_parts(parser, missed, false_wakes, similar, asleep, amid_talk, dialogues)
+    harness.add_parts(parser, missed, false_wakes, similar, asleep, all_day, amid_talk, dialogues)
     parser.add_argument("--split", choices=["dev", "train"], default="dev", help="for amid_talk")
 
 
@@ -36,43 +37,43 @@ def run(args: argparse.Namespace) -> None:
     harness.run_parts(args)
 
 
+def wake_calls(args: argparse.Namespace, room: str) -> list[tuple[str, np.ndarray, float]]:
+    """Each call's phrase, its samples in one of the ROOMS, and the second at which it ends."""
+    clips, calls = list(rows(args.data / "wake" / "dev.jsonl")), []
+    for index, (row, clean) in enumerate(clips[:: -(-len(clips) // (args.limit or len(clips)))]):
+        samples = _padded(clean)
+        if room != "quiet":
+            noise, power = (dishes, babble)[index % 2](args.data), np.mean(clean**2)
+            samples = mixed(samples, noise, index, power / 10)
+        calls.append((row["text"], samples, 0.5 + speech_end(clean)))
+    return calls
+
+
 def missed(args: argparse.Namespace) -> Iterator[str]:
     """The wait is the audio after the phrase's end, and the time to compute."""
-    clips = list(rows(args.data / "wake" / "dev.jsonl"))
-    clips = clips[:: -(-len(clips) // (args.limit or len(clips)))]
-    for room in ("quiet", "dishes and babble in turn, at 10 dB"):
-        misses, waits = dict.fromkeys((row["text"] for row, _ in clips), 0), []
-        for index, (row, clean) in enumerate(clips):
-            samples = _padded(clean)
-            if room != "quiet":
-                noise, power = (dishes, babble)[index % 2](args.data), np.mean(clean**2)
-                samples = mixed(samples, noise, index, power / 10)
-            woke = next(
-                (at for heard, at in _heard(args, samples, wake=row["text"]) if heard.woke), None
-            )
-            misses[row["text"]] += woke is None
-            waits += [1e3 * (woke - 0.5 - speech_end(clean))] if woke else []
+    for room in ROOMS:
+        clips = wake_calls(args, room)
+        misses, waits = dict.fromkeys((text for text, _, _ in clips), 0), []
+        for text, samples, end in clips:
+            woke = next((at for heard, at in _heard(args, samples, wake=text) if heard.woke), None)
+            misses[text] += woke is None
+            waits += [1e3 * (woke - end)] if woke else []
         yield f"{room}: {sum(misses.values())} of {len(clips)} missed {misses}"
         yield "  the wait: p50 {:.0f} ms, p95 {:.0f} ms".format(*np.percentile(waits, [50, 95]))
 
 
 def false_wakes(args: argparse.Namespace) -> Iterator[str]:
     """One listener has all the phrases, and is put back to sleep at once."""
-    talk = _talk(args, "dev")[: args.limit and args.limit * SAMPLE_RATE]
-    listener, woken, memory = (
-        Listener(_recognizer(args.model, args.threads), wake=_PHRASES, partials=False),
-        [],
-        [],
-    )
+    talk = read_speech(args, "dev")[: args.limit and args.limit * SAMPLE_RATE]
+    listener = Listener(_recognizer(args.model, args.threads), wake=PHRASES, partials=False)
+    woken = []
     for start in range(0, len(talk), _BLOCK):
         for heard in listener.feed(talk[start : start + _BLOCK]):
             woken += [heard.woke] if heard.woke else []
             listener._stream.attention.rest()
-        if start % (60 * SAMPLE_RATE) == 0:
-            memory.append(psutil.Process().memory_info().rss >> 20)
     hours = len(talk) / SAMPLE_RATE / 3600
-    yield f"{len(woken)} false wakes of {len(_PHRASES)} phrases in {hours:.2f} hours {woken}"
-    yield f"  {len(woken) / hours / len(_PHRASES):.2f} an hour for each. MB: {memory[::5]}"
+    yield f"{len(woken)} false wakes of {len(PHRASES)} phrases in {hours:.2f} hours {woken}"
+    yield f"  {len(woken) / hours / len(PHRASES):.2f} an hour for each"
 
 
 def similar(args: argparse.Namespace) -> Iterator[str]:
@@ -86,7 +87,7 @@ def similar(args: argparse.Namespace) -> Iterator[str]:
 
 def asleep(args: argparse.Namespace) -> Iterator[str]:
     """CPU time as a share of the audio's length."""
-    talk = _talk(args, "dev")[: 120 * SAMPLE_RATE]
+    talk = read_speech(args, "dev")[: 120 * SAMPLE_RATE]
     for name, samples in ("silence", _padded(np.zeros_like(talk))), ("continuous talk", talk):
         list(_heard(args, samples[: 5 * SAMPLE_RATE], wake="hey bruno"))
         began = time.process_time()
@@ -94,11 +95,28 @@ def asleep(args: argparse.Namespace) -> Iterator[str]:
         yield f"{name}: {(time.process_time() - began) * SAMPLE_RATE / len(samples):.1%} of a core"
 
 
+def all_day(args: argparse.Namespace) -> Iterator[str]:
+    """Eight hours. Each five minutes have one of talk, and then a real "computer" and an order."""
+    orders, talk = list(sets.coffee(args.data)), read_speech(args, "dev")
+    calls = [samples for text, samples, _ in wake_calls(args, "quiet") if text == "computer"]
+    listener = Listener(_recognizer(args.model, args.threads), wake="computer")
+    listener.grammar, minute, accepted, memory = orders[0].grammar, 60 * SAMPLE_RATE, 0, []
+    for turn in range(8 * 12):
+        chat = talk[turn * minute % (len(talk) - minute) :][:minute]
+        spoken = np.concatenate([_padded(chat), calls[turn % len(calls)], orders[turn].samples])
+        samples = np.concatenate([spoken, _padded(np.zeros(5 * minute - len(spoken), "f"))])
+        for start in range(0, len(samples), _BLOCK):
+            heard = listener.feed(samples[start : start + _BLOCK])
+            accepted += sum(each.final and bool(each.transcript.intent) for each in heard)
+        memory.append(psutil.Process().memory_info().rss >> 20)
+    yield f"{accepted} of {len(memory)} orders accepted. MB after each hour: {memory[11::12]}"
+
+
 def amid_talk(args: argparse.Namespace) -> Iterator[str]:
     """Each order lies in read speech that is 10 dB weaker, and so does a real "computer"."""
     orders = list(sets.coffee(args.data, args.split))[: args.limit]
     calls = [s for row, s in rows(args.data / "wake" / "dev.jsonl") if row["text"] == "computer"]
-    talk = _talk(args, args.split, "librispeech")
+    talk = read_speech(args, args.split, "librispeech")
     for wake in (None, "computer"):
         right, wrong, waits = 0, 0, []
         for index, case in enumerate(orders):
@@ -135,7 +153,7 @@ def _recognizer(model: str, threads: int) -> Recognizer:
     return Recognizer(model, threads=threads)
 
 
-def _talk(args: argparse.Namespace, split: str, source: str | None = None) -> np.ndarray:
+def read_speech(args: argparse.Namespace, split: str, source: str | None = None) -> np.ndarray:
     """At one level. Training speech is cut at the length of the other."""
     every = rows(args.data / "speech" / f"{split}.jsonl")
     clips = (s * 0.05 / s.std() for row, s in every if source in (None, row["source"]))

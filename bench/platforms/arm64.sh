@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The kernels' tests and the main job on ARM64 Linux, under QEMU: bench/platforms/arm64.sh FOLDER
-# Needs Debian 12, qemu-user-static, uv, and Whisper tiny in the cache. It takes about 15 minutes.
+# Needs Debian 12, qemu-user-static, binutils-aarch64-linux-gnu, uv, and Whisper tiny in the cache.
+# It takes about 15 minutes.
 set -euo pipefail
 mkdir -p "$1" && root=$(realpath "$1")
 cd "$(dirname "$0")/../.."
