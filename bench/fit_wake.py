@@ -27,10 +27,10 @@ from edge_spec.stream.sleep import Sleep
 from edge_spec.understanding.wake import Phrase, WakeEvidence, phrase_of
 from edge_spec.understanding.weights import WAKE, Weights, log_odds
 
-_PARTS, _CALLS, _SIMILAR = 4, 110, 40  # and how many of each kind a part has
-_TALK_SECONDS, _PHRASES = 150, 120  # in a part
+_PARTS, _CALLS, _SIMILAR, _NEAR_WORDS = 8, 180, 100, 60  # and how many of each kind a part has
+_TALK_SECONDS, _PHRASES = 75, 100  # in a part
 _FALSE_WAKES, _WOKEN_BY_SIMILAR = 0.25, 0.05  # at most: in an hour for each phrase, and a share
-_SUPPORTING = set(WakeEvidence._fields) - {"spot_doubt", "spot_worst"}
+_SUPPORTING = {"spot_length", "room_before", "room_after"}
 
 
 class Trial(NamedTuple):
@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
 
 def fitted(trials: Sequence[Trial]) -> Weights:
     """A trial counts by its best glance, which the fit itself decides."""
-    weights: Weights = {"verdict": 1.0}
+    weights: Weights = {"worst_token": -1.0}
     for _ in range(3):
         odds = partial(log_odds, weights=weights)
         heard = (each for each in trials if each.glances)
@@ -89,7 +89,11 @@ def _part(data: Path, work: Path, number: int) -> list[Trial]:
     if not (file := work / f"wake-{number}.pickle").exists():
         calls, trials = Calls(data, "train", number), []
         glances = partial(_glances, Pipeline(Options("base", threads=1)))
-        for kind, make, times in ("call", calls.call, _CALLS), ("similar", calls.similar, _SIMILAR):
+        for kind, make, times in (
+            ("call", calls.call, _CALLS),
+            ("similar", calls.similar, _SIMILAR),
+            ("similar", calls.near_word, _NEAR_WORDS),
+        ):
             for text, samples in (make() for _ in range(times)):
                 found = glances(calls.in_a_room(samples), [phrase_of(text)])
                 trials.append(Trial(kind, text, [each for _, _, each in found]))

@@ -4,6 +4,7 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from bench.data import plain_lines
 from bench.fitting.examples import VOICES_OF
@@ -15,7 +16,8 @@ from tokenmap_builder.ctc.rooms import at_pace, in_a_room
 
 _GREETINGS = ("hey", "hey", "okay", "hello", "hi", "")
 _ONSETS, _VOWELS = "b br d f g j k kr l m n p r s sh t tr v z".split(), "a e i o u ee ay".split()
-_SYLLABLES = range(3, 6)
+_SYLLABLES = range(2, 6)
+_SOUNDS_APART = (2, 3)  # about a syllable
 
 
 class Calls:
@@ -28,6 +30,7 @@ class Calls:
         self._lines = [line.lower() for line in plain_lines(data / "text" / f"snips-{split}.txt")]
         self._english = Grammars("en", self._lines, random)
         self._words = [word for word in self._english.words[200:] if 3 < len(word) < 9]
+        self._sounds = [self._english.phonemes(word) for word in self._words]
 
     def phrase(self) -> str:
         """A greeting with a word or a made-up name, or two words."""
@@ -48,7 +51,7 @@ class Calls:
         for phrase in random.choice([recorded.readers, recorded.readers, recorded.learners]):
             words = phrase.text.split()
             text = " ".join(words[: 2 if goes_on else None])
-            if self._syllables(text) in _SYLLABLES and len(text.split()) < 4 and len(text) > 7:
+            if self._syllables(text) in _SYLLABLES and len(text.split()) < 4 and len(text) > 5:
                 return text, phrase.samples[: 3 * SAMPLE_RATE]
         raise AssertionError("the recordings are endless")
 
@@ -61,6 +64,20 @@ class Calls:
             text, said = (f"{greeting} {''.join(each)}" for each in (syllables, other))
             if self._english.phonemes(text) != self._english.phonemes(said):
                 return text, self._voices.say(said)
+
+    def near_word(self) -> tuple[str, np.ndarray]:
+        """A call, and a phrase in which a word that sounds alike replaces its longest.
+
+        Without these, the fit would learn that only made-up names can be the wrong phrase.
+        """
+        while True:
+            said, samples = self.call()
+            word = max(said.split(), key=len)
+            sounds = self._english.phonemes(word)
+            distances = [Levenshtein.distance(sounds, each) for each in self._sounds]
+            near = [w for w, n in zip(self._words, distances, strict=True) if n in _SOUNDS_APART]
+            if near:
+                return said.replace(word, self._random.choice(near), 1), samples
 
     def talk(self) -> tuple[str, np.ndarray]:
         """A sentence of a native speaker, or a few of a learner's words."""

@@ -15,6 +15,7 @@ from anyascii import anyascii
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar
 from edge_spec.text.letters import in_letters
+from edge_spec.understanding.evidence import Evidence
 from edge_spec.understanding.hearing import Hearing, unspaced, worst_stretch
 from edge_spec.understanding.verdict import Judgement
 from edge_spec.whisper.folding import ROWS_PER_SECOND
@@ -31,7 +32,9 @@ MOST_DOUBT = 1.7  # nats for each letter. The decoder hears only what the head d
 _MOST_LETTERS, _FEW_SYLLABLES, _COMMON_TOKEN = 40, 3, 2000  # ids are in the order of frequency
 _NEAR = round(0.3 * ROWS_PER_SECOND)  # frames
 OWN_SOUND = 3  # frames around a letter. Other letters there only spell the same sound
-_FAINTEST, _SUREST = -8.0, 5.0  # log-odds, beyond which a verdict says no more
+_OUT_OF_REACH = Evidence(
+    doubt=3.0, worst_token=20.0
+)  # where the decoder does not get to the phrase
 # The head spells a word that it does not know by its sound.
 _BY_SOUND = (
     "x:ks ph:f qu:kw ck:k c(?=[eiy]):s c(?!h):k gh: ie?w:u (?<=[^aeiou])y:i ee|ea:i oo|ou:u "
@@ -108,20 +111,17 @@ def spots(hearing: Hearing, phrases: Sequence[Phrase]) -> list[Spot]:
 
 class WakeEvidence(NamedTuple):
     bias: float
-    verdict: float  # the log-odds of the cut-out sound, as a command that is only the phrase
+    doubt: float  # as in `Evidence`, for the cut-out sound as a command that is only the phrase
+    worst_token: float
     spot_doubt: float
+    spot_worst: float
     spot_length: float  # the logarithm of its letters
     room_before: float  # from 0 to 1. Nobody calls a device in the middle of a sentence
     room_after: float
-    drawn_out: float  # the logarithm of its frames for each letter
-    spot_worst: float
 
     @classmethod
     def of(cls, spot: Spot, judgement: Judgement | None) -> "WakeEvidence":
-        odds = judgement.ranked[0].log_odds if judgement and judgement.ranked else _FAINTEST
-        letters, rooms = len(spot.phrase.spellings[0]), np.array([spot.before, spot.after]) / _NEAR
-        pace = math.log((spot.last + 1 - spot.first) / letters)
-        odds = min(max(odds, _FAINTEST), _SUREST)
-        return cls(
-            1.0, odds, spot.doubt, math.log(letters), *rooms.tolist(), pace, math.log1p(spot.worst)
-        )  # type: ignore
+        heard = judgement.ranked[0].evidence if judgement and judgement.ranked else _OUT_OF_REACH
+        spotted = spot.doubt, math.log1p(spot.worst), math.log(len(spot.phrase.spellings[0]))
+        rooms = spot.before / _NEAR, spot.after / _NEAR
+        return cls(1.0, heard.doubt, heard.worst_token, *spotted, *rooms)
