@@ -14,7 +14,7 @@ from edge_spec.stream.sleep import Glance, Sleep
 # In frames.
 _AWAKE, _UNANSWERED = 156, 470  # without speech: until it sleeps, or else until a question lapses
 _ECHO = 10  # of the device's own voice
-_SOFT_START, _SOFT_END = 8, 5  # that belong to a louder voice, around its loud frames
+_SOFT_END = 5  # that belong to a louder voice, after its loud frames
 _SOFT_WORDS = 30  # after its last frame that cannot be the talk's
 _LAG = 8  # by which the detector outlasts a wake phrase. A command that begins then is still whole
 _REMEMBERED = 200
@@ -82,7 +82,7 @@ class Attention:
                 glance = self.sleep.step(position, probability, power)
             if began and not glance and self._listens(position):
                 endpointer.position, self._over_talk = position, True
-                self._go_back(position - began, _SOFT_START)
+                self._go_back(position - began, PRE_ROLL)
                 return None
         is_heard = self._listens(position) and self._is_the_speaker(position)
         is_heard = is_heard and position > self._phrase_until
