@@ -64,7 +64,7 @@ class Lane:
 
 
 class _Room:
-    """What a projection needs only while it runs."""
+    """What the lanes share. A projection needs the arrays only while it runs."""
 
     def __init__(self, width: int, padding: Weights | None) -> None:
         self.stretches = padding["stretches"] if padding else folding.stretches()
