@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-import numpy as np
 from anyascii import anyascii
 
 from edge_spec.errors import EdgeSpecError
