@@ -70,7 +70,8 @@ def test_audio_over_thirty_seconds_loses_nothing():
 
 def test_the_guard_redoes_a_runaway_on_the_full_window(monkeypatch):
     # With the padding cut off instead of folded, stock Whisper repeats itself.
-    monkeypatch.setattr(folding, "_EDGES", np.zeros_like(folding._EDGES))
+    with_padding = folding.padding_bias
+    monkeypatch.setattr(folding, "padding_bias", lambda own, rows: with_padding(0 * own, rows))
     result = recognizer().transcribe(clip("kitchen"))
     assert (result.text, result.stats.full_window_retries) == (TEXTS["kitchen"], 1)
 

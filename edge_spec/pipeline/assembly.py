@@ -6,9 +6,13 @@ from typing import Any
 
 from edge_spec.options import Options
 from edge_spec.pipeline import searching
+from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.task import Mode
 from edge_spec.search.window import WindowPolicy
+from edge_spec.whisper.row_cost import RowCost
 from edge_spec.whisper.tokenizer import Tokenizer
+
+_WHEN_RELAXED = 0.6  # fast mode keeps more of a map's drafts, so less likely ones pay too
 
 
 def maps(options: Options, tokenizer: Tokenizer, folder: Path, language: str | None) -> Any:
@@ -22,6 +26,13 @@ def maps(options: Options, tokenizer: Tokenizer, folder: Path, language: str | N
 
 def window(options: Options) -> WindowPolicy:
     return WindowPolicy() if options.window is None else WindowPolicy(tuple(options.window), 0)
+
+
+def row_cost(options: Options, cost: RowCost, request: Request) -> float:
+    """Where a draft can sway the result, it must not depend on the clock."""
+    if options.mode == "fast" and options.token_map is not None and not request.grammar:
+        return _WHEN_RELAXED * cost.usual
+    return cost.measured if options.mode == "exact" and not request.grammar else cost.usual
 
 
 def mode(options: Options, tokenizer: Tokenizer, maps: Any, size: Callable[[], str | None]) -> Mode:

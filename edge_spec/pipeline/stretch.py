@@ -214,9 +214,7 @@ class Pipeline:
         options = searching.search_options(self.tokenizer, self._not_first, request, seconds)
         if not isinstance(self.engine, NativeEngine):
             return options
-        # Where a draft can sway the result, it must not depend on the clock.
-        cost, is_exact = self.engine.decoder.row_cost, self.options.mode == "exact"
-        row_cost = cost.measured if is_exact and not request.grammar else cost.usual
+        row_cost = assembly.row_cost(self.options, self.engine.decoder.row_cost, request)
         return replace(options, window=replace(self._window, row_cost=row_cost))
 
     def close(self) -> None:
