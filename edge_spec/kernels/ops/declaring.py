@@ -28,7 +28,7 @@ def _expose(name: str) -> None:
 
 
 register_model(TargetType)(models.OpaqueModel)
-for _name in ("whole_sums", "signed_weights", "int8_rows", "sketch_rows", "lanes"):
+for _name in ("whole_sums", "signed_weights", "int8_rows", "lanes"):
     _expose(_name)
 
 # Kernels see raw pointers. `pointer + n` moves by n elements.

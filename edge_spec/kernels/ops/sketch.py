@@ -39,6 +39,7 @@ from edge_spec.kernels.targets.llvm import I8, I16, I64
 # A token's bound lies 3.5 of those above its estimate.
 _MARGIN = 3.5 * math.sqrt(1 - 2 / math.pi)
 _RUN_TOTAL = 255 - TABLE_RUN // 2  # rounding adds at most a half for each input
+_TILE_ROWS = 4  # their byte sums, the nibbles and a table fit in 16 registers
 
 
 @kernel
@@ -125,7 +126,7 @@ def _sketch_tile(
                 builder.fence("acq_rel", "singlethread")  # keeps the wide sums out of the registers
                 one_run(count, run.index)
 
-        for_each_row_count(builder, rows, target.sketch_rows, tile)
+        for_each_row_count(builder, rows, _TILE_ROWS, tile)
 
     return types.void(kind, types.int64, tables, types.int64, signs, out, ahead), emit
 
@@ -150,8 +151,8 @@ def bound_logits(
     sums, size = pointer_to(scratch, np.int16), GROUP * width // 8
     for group in range(part * SKETCH_GROUPS, min(groups, (part + 1) * SKETCH_GROUPS)):
         own, column = signs + group * size, group * GROUP
-        for top in range(first, last, target.sketch_rows):
-            rows, ahead = min(target.sketch_rows, last - top), own + (top == first) * size
+        for top in range(first, last, _TILE_ROWS):
+            rows, ahead = min(_TILE_ROWS, last - top), own + (top == first) * size
             _sketch_tile(target, rows, tables + top * width // 4 * TABLE, width, own, sums, ahead)
             for row in range(top, top + rows):
                 gain, shift, peak = terms[3 * row], terms[3 * row + 1], splat(MASKED)

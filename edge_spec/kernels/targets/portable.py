@@ -13,7 +13,6 @@ class Target:
         False  # whether `dot` takes the weights without the 128 that they are stored with
     )
     int8_rows = 4  # of a tile; these products need registers of their own on the way to the sums
-    sketch_rows = 4
 
     def __init__(self, lanes: int = 4, registers: int = 32) -> None:
         self.lanes = lanes  # of 32 bits in a register
