@@ -52,8 +52,8 @@ class Analysis:
 
     @cached_property
     def onset(self) -> float:
-        """From 0 to 1: how far inside speech the stretch begins."""
-        return 0.0 if self.bounds[0] else trimming.onset(self.loudness)
+        """From 0 to 1: how far inside speech the sound begins."""
+        return trimming.onset(self.loudness.samples[slice(*self.bounds)], not self.bounds[0])
 
     def seconds_at(self, time: float) -> float:
         """From a time in `trimmed` to one in the stretch."""

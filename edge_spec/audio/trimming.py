@@ -17,9 +17,11 @@ _SMOOTHING = 5
 _CLICK, _GAP_AFTER_CLICK = 3, 20  # a longer gap than any consonant has inside a word
 _GAP_AFTER_BEEP, _SHORTEST_BEEP, _LONGEST_BEEP = 4, 4, 150
 _SHORTEST_WORD, _STEADIEST_VOWEL = 10, 25
+_ATTACK = 2  # half steps. A gate opens this fast, where a word that is whole mostly does not
 _MOST_SIGNALS = 6
 
 _WORD_DECIBELS = 30  # from its vowel down to its softest consonant
+_SILENT_DECIBELS = 70  # under a word. No room is that quiet
 _TONE_BINS, _TONE_SHARE = 12, 0.9
 _LOWEST_TONE_HZ = 350  # a voice has its fundamental below this
 
@@ -51,14 +53,23 @@ def margins(samples: np.ndarray) -> tuple[int, int]:
     return max(_MARGIN - first, 0) * STEP, max(_MARGIN - (len(levels) - 1 - last), 0) * STEP
 
 
-def onset(loudness: Loudness) -> float:
-    """How loud the first moment is: 0 if it is no speech, and 1 if it is as the loudest word."""
-    levels = decibels(loudness.steps)
+def onset(samples: np.ndarray, is_start: bool = True) -> float:
+    """How abruptly the speech begins, at the recording's start or out of digital silence, which is
+    what a gated microphone sends: 0 if it does not, and 1 if it is at once as the loudest word."""
+    levels = decibels(step_powers(samples))
     if len(levels) < _SHORTEST_WORD:
         return 0.0
-    background, loud = _background_and_loud(levels)
-    floor, first = max(background + 6, loud - _WORD_DECIBELS), float(levels[:_CLICK].min())
-    return min(max(first - floor, 0) / max(loud - floor, 6), 1.0)
+    loud = _background_and_loud(levels)[1]
+    silence = loud - _SILENT_DECIBELS
+    # A recording that is cut closely has no pause, so only its quietest moment shows the room.
+    background = smoothed(levels[levels >= silence], _SMOOTHING).min()
+    floor = max(background + 6, loud - _WORD_DECIBELS)
+    fine = decibels(step_powers(samples[: (np.argmax(levels > floor) + 2) * STEP], STEP // 2))
+    first = int(np.argmax(fine > floor))
+    before = fine[max(first - _ATTACK, 0) : first]
+    is_abrupt = (is_start and first < _ATTACK) or (before < silence).any()
+    rise = float(fine[first : first + _ATTACK].max() - floor) / max(loud - floor, 6)
+    return min(max(rise, 0.0), 1.0) if is_abrupt else 0.0
 
 
 def _worth_keeping(sounds: list[tuple[int, int]], count: int) -> tuple[int, int]:

@@ -26,6 +26,22 @@ def test_a_sentence_that_ends_in_what_was_heard_is_a_rival_if_the_start_is_cut()
     assert recognizer().transcribe(cut, grammar=grammar(f"lock {REST}")).verdict == "accept"
 
 
+@pytest.mark.parametrize("dither", [0, 1 / 32768])
+@pytest.mark.parametrize("fade", [1, 80])
+def test_a_gate_that_opens_inside_a_word_has_lost_its_start(dither, fade):
+    cut = from_its_first_loud_moment(clip("door"))
+    gated = np.pad(cut * np.minimum(np.arange(1, len(cut) + 1) / fade, 1), 12_000)
+    gated += dither * np.random.default_rng(0).uniform(-1, 1, len(gated))
+    result = recognizer().transcribe(gated.astype("f"), grammar=LOCKS)
+    assert (result.verdict, result.verdict_reason) == ("confirm", "lost_start")
+
+
+def test_a_gate_that_opens_on_the_room_has_lost_nothing():
+    room = np.pad(clip("door"), 3200)
+    room = room + np.random.default_rng(0).normal(0, 0.003, len(room)).astype("f")
+    assert recognizer().transcribe(np.pad(room, 12_000), grammar=LOCKS).intent == Intent("Lock", {})
+
+
 def with_second(samples, given, **settings):
     """The second model has another tokenizer."""
     return recognizer(second_model="tiny.en", **settings).transcribe(samples, grammar=given)
