@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +26,7 @@ class _Example(NamedTuple):
     intent: "Intent | None"  # None if it is no command
     samples: "np.ndarray"
     print: "np.ndarray"
+    heard: str  # its free text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,14 +58,17 @@ def run(args: argparse.Namespace) -> int:
     if len(examples := sorted(usable, key=lambda each: each.text)) < _FEWEST:
         raise EdgeSpecError(f"Only {len(examples)} clips have speech. Give at least {_FEWEST}.")
 
-    before, after = _outcomes(pipeline, examples), Counter[str]()
+    before, after = _outcomes(pipeline, examples, examples, None), Counter[str]()
     for fold in range(_FOLDS):
-        pipeline.voice = _voice([each for n, each in enumerate(examples) if n % _FOLDS != fold])
-        after += _outcomes(pipeline, examples[fold::_FOLDS])
-    print(f"Each of the {len(examples)} clips was held out in turn.")
+        voice = _voice([each for n, each in enumerate(examples) if n % _FOLDS != fold])
+        after += _outcomes(pipeline, examples[fold::_FOLDS], examples, voice)
+    print(f"Each of the {len(examples)} clips was held out in turn, and heard as a near miss too.")
     for label, counts in ("Before", before), ("After", after):
-        print(f"{label}: {counts['right']} accepted rightly, and {counts['wrong']} wrongly.")
-    gains = after["right"] - before["right"], before["wrong"] - after["wrong"]
+        print(
+            f"{label}: {counts['right']} accepted rightly, and {counts['wrong']} wrongly.", end=" "
+        )
+        print(f"Near misses accepted: {counts['near']}.")
+    gains = [after["right"] - before["right"], *(before[n] - after[n] for n in ("wrong", "near"))]
     if min(gains) < 0 or not any(gains):
         print("That is no better, so nothing was written. Record each command more often.")
         return 1
@@ -84,7 +89,8 @@ def _example(pipeline: "Pipeline", clip: "Clip") -> _Example | None:
         print(f"{clip.name} is left out: it has no speech, or is over 30 s long.", file=sys.stderr)
         return None
     own = print_of(heard.encoded.audio_rows, heard.audio.trimmed)
-    return _Example(clip.text, pipeline.request.grammar.match(clip.text), samples, own)
+    intent = pipeline.request.grammar.match(clip.text)
+    return _Example(clip.text, intent, samples, own, heard.transcript.free_text)
 
 
 def _voice(examples: list[_Example]) -> "Voice":
@@ -93,13 +99,25 @@ def _voice(examples: list[_Example]) -> "Voice":
     from edge_spec.understanding.voice import Voice
 
     texts, meanings = [e.text for e in examples], [e.intent or e.text for e in examples]
-    return Voice.of(texts, meanings, np.stack([each.print for each in examples]))
+    voice = Voice.of(texts, meanings, np.stack([each.print for each in examples]))
+    return voice._replace(heard=[each.heard for each in examples])
 
 
-def _outcomes(pipeline: "Pipeline", examples: list[_Example]) -> Counter[str]:
-    found = (
-        (e, pipeline.recognize(e.samples, pipeline.request).transcript.intent) for e in examples
-    )
-    return Counter(
-        "right" if intent == each.intent else "wrong" for each, intent in found if intent
-    )
+def _outcomes(
+    pipeline: "Pipeline", tried: list[_Example], every: list[_Example], voice: "Voice | None"
+) -> Counter[str]:
+    """A clip is a near miss where the grammar and the voice have only the other commands."""
+    from edge_spec.pipeline.dialogue import any_sentence
+
+    assert pipeline.request.grammar
+    counts, language = Counter[str](), pipeline.request.grammar.language
+    for each in tried:
+        pipeline.voice = voice
+        if intent := pipeline.recognize(each.samples, pipeline.request).transcript.intent:
+            counts["right" if intent == each.intent else "wrong"] += 1
+        others = {e.text for e in every if e.intent and e.intent != each.intent}
+        if each.intent and others:
+            pipeline.voice = voice and voice.without({e.text for e in every} - others)
+            request = replace(pipeline.request, grammar=any_sentence(sorted(others), language))
+            counts["near"] += bool(pipeline.recognize(each.samples, request).transcript.intent)
+    return counts

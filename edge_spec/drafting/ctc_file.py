@@ -15,7 +15,6 @@ from edge_spec.checkpoints.model_file import ModelFile
 from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import replacing
 
-FORMAT = 1
 _SAME_WEIGHTS = 0.01  # more than rounding to bfloat16 moves a weight, as a share of it
 Arrays = dict[str, np.ndarray]
 
@@ -25,6 +24,7 @@ class Kind(NamedTuple):
     key: str  # in the file's metadata
     command: str
     mode: int = 0o666  # of a new file, before the umask
+    format: int = 1  # the latest
 
 
 _TOKENS = Kind("CTC head", "edge-spec-ctc-head", "`tokenmap train-ctc`")
@@ -120,7 +120,7 @@ def read_letters(path: str | os.PathLike[str]) -> LetterWeights:
 
 
 def write(kind: Kind, facts: dict[str, Any], arrays: Arrays, path: Path) -> None:
-    facts = {"format": FORMAT} | facts
+    facts = {"format": kind.format} | facts
     facts["sha256"] = _checksum(facts, arrays)
     try:
         with replacing(path) as partial:
@@ -138,10 +138,10 @@ def read(kind: Kind, path: str | os.PathLike[str]) -> tuple[dict[str, Any], Any]
     try:
         with safe_open(os.fspath(path), "numpy") as file:
             facts = json.loads(file.metadata()[kind.key])
-            if facts["format"] > FORMAT:
+            if facts["format"] > kind.format:
                 raise EdgeSpecError(
                     f"{path} is a {kind.name} of format {facts['format']}, and this release reads "
-                    f"formats up to {FORMAT}. Upgrade edge-spec."
+                    f"formats up to {kind.format}. Upgrade edge-spec."
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if facts.pop("sha256") != _checksum(facts, arrays):

@@ -21,6 +21,7 @@ from edge_spec.understanding import one_breath, replies
 from edge_spec.understanding.explaining import explained
 from edge_spec.understanding.wake import STOCK_PHRASES, phrase_of
 
+CUT, AFTER_A_DOUBT = "unclear_cut", "after_doubtful_command"
 _LIKELY = 0.5  # a probability
 _LAST_SOUND = 0.15  # seconds by which a word may outlast its time
 
@@ -71,7 +72,16 @@ class _Speech:
         if not _may_hold_more(heard):
             return heard.transcript
         self._request = replace(self._request, language=heard.transcript.language, draft=())
-        heard = self._after_a_wake_phrase(heard) or heard
+        if not (found := self._after_a_wake_phrase(heard)):
+            return self._reread(heard)
+        rest, said = found
+        if one_breath.agrees(said, rest.transcript, self._network):
+            return _as_heard_in(heard.transcript, self._reread(rest))
+        if rest.transcript.verdict == REJECT:
+            return heard.transcript
+        return _as_heard_in(heard.transcript, self._doubted(rest.transcript, said))
+
+    def _reread(self, heard: Recognition) -> Transcript:
         result = heard.transcript
         if not _may_hold_more(heard):
             return result
@@ -81,16 +91,28 @@ class _Speech:
             self._corrected(result) or self._in_parts(result) or self._incomplete(result) or result
         )
 
-    def _after_a_wake_phrase(self, heard: Recognition) -> Recognition | None:
+    def _after_a_wake_phrase(self, heard: Recognition) -> tuple[Recognition, str] | None:
+        """The rest, and its words in the whole. A phrase is cut only if the free text has it."""
         if not (self._pipeline.letters and heard.audio and heard.encoded):
             return None
-        phrases = list(map(phrase_of, (*self._request.wake, *STOCK_PHRASES)))
-        end = end_of_leading_phrase(self._pipeline, heard.audio, heard.encoded, phrases)
-        if end is None:
-            return None
-        self._samples = np.pad(self._samples[end:], (PADDING, 0))
-        self._offset += end - PADDING
-        return self.hear(self._samples)
+        words = self._words(heard.transcript)
+        for phrase in map(phrase_of, (*self._request.wake, *STOCK_PHRASES)):
+            if not (count := phrase.opens(words)):
+                continue
+            is_exact = phrase.is_spelled("".join(words[:count]))
+            given = self._pipeline, heard.audio, heard.encoded
+            if (end := end_of_leading_phrase(*given, phrase, is_exact)) is not None:
+                self._samples = np.pad(self._samples[end:], (PADDING, 0))
+                self._offset += end - PADDING
+                self._request = replace(self._request, is_excerpt=True)
+                return self.hear(self._samples), "".join(words[count:]).strip()
+        return None
+
+    def _doubted(self, part: Transcript, said: str) -> Transcript:
+        """A cut can add a sound to a word, or lose one. So what is heard in a part counts only if
+        the whole has the same words. If those are another command, it is not even asked about."""
+        verdict = REJECT if self._network.parse(said, spoken=True) else CONFIRM
+        return replies.unaccepted(replace(part, free_text=said), verdict, CUT, part.alternatives)
 
     def _corrected(self, result: Transcript) -> Transcript | None:
         if not (found := one_breath.correction(words := self._words(result), self._network)):
@@ -104,9 +126,7 @@ class _Speech:
         )
         if again.verdict == REJECT or again.alternatives[0].intent != meaning:
             return None
-        whole = replace(
-            again, free_text=result.free_text, tokens=result.tokens, segments=result.segments
-        )
+        whole = _as_heard_in(result, again)
         if again.verdict == ACCEPT and is_marked:
             return whole
         return replies.unaccepted(whole, CONFIRM, "corrected", again.alternatives)
@@ -115,11 +135,18 @@ class _Speech:
         """All of them or none, since what is no command may be a condition or a "don't"."""
         words = self._words(result)
         cuts = one_breath.commands(words, self._network, strictly=result.verdict == ACCEPT)
-        parts = []
-        for sound in self._sounds(result, words, cuts):
-            parts.append(self.hear(np.pad(sound, PADDING), self._request).transcript)
-            if parts[-1].verdict == REJECT or parts[-1].alternatives[0].probability < _LIKELY:
+        parts: list[Transcript] = []
+        for cut, sound in zip(cuts, self._sounds(result, words, cuts), strict=False):
+            request = replace(self._request, is_excerpt=True) if parts else self._request
+            part = self.hear(np.pad(sound, PADDING), request).transcript
+            if part.verdict == REJECT or part.alternatives[0].probability < _LIKELY:
                 return None
+            said = "".join(words[cut.start : cut.stop]).strip()
+            if not one_breath.agrees(said, part, self._network):
+                part = self._doubted(part, said)
+            if parts and parts[-1].verdict != ACCEPT:  # it would run before the answer comes
+                part = replies.unaccepted(part, REJECT, AFTER_A_DOUBT, part.alternatives)
+            parts.append(part)
         whole = replies.unaccepted(result, REJECT, "several_commands", [])
         return replace(whole, parts=[replace(p, segments=[]) for p in parts]) if parts else None
 
@@ -127,7 +154,7 @@ class _Speech:
         """Its probability is that of its words, as a command of their own."""
         if not holes.incomplete(self._network, result.free_text):
             return None
-        own = _any_sentence(self._network.language).with_lists(said=[result.free_text])
+        own = any_sentence([result.free_text], self._network.language)
         again = self.hear(self._samples, replace(self._request, grammar=own, asks_twice=False))
         probability, rival = (
             max((each.probability for each in heard.alternatives), default=0)
@@ -159,8 +186,20 @@ class _Speech:
         return [self._samples[starts[cut[0]] : ends[cut[-1]]] for cut in cuts]
 
 
+def _as_heard_in(whole: Transcript, part: Transcript) -> Transcript:
+    """The part's verdict, with all the words that were said."""
+    text = part.text if part.verdict == ACCEPT else whole.free_text
+    heard = replace(part, free_text=whole.free_text, tokens=whole.tokens, segments=whole.segments)
+    return replies.with_text(heard, text)
+
+
+def any_sentence(texts: list[str], language: str) -> Grammar:
+    """A grammar of just these."""
+    return _one_slot(language).with_lists(said=texts)
+
+
 @cache
-def _any_sentence(language: str) -> Grammar:
+def _one_slot(language: str) -> Grammar:
     intents = {"Said": {"data": [{"sentences": ["{said}"]}]}}
     return Grammar({"intents": intents, "lists": {"said": {"values": []}}}, language=language)
 

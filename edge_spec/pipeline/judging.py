@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar, network_of
-from edge_spec.grammar.network import Network
 from edge_spec.grammar.triggers import TRIGGER
 from edge_spec.options import CAUTION, OTHER_INTENTS, Caution, DecodeOptions
 from edge_spec.pipeline.guided import GuidedMode
@@ -20,7 +18,7 @@ from edge_spec.understanding import verdict
 from edge_spec.understanding.interpreter import Interpreter
 from edge_spec.understanding.judge import Recording
 from edge_spec.understanding.verdict import Judgement
-from edge_spec.understanding.voice import print_of
+from edge_spec.understanding.voice import Likeness, print_of
 from edge_spec.whisper.tokenizer import Tokenizer
 
 HOPELESS = 0.005  # a probability that a second opinion hardly ever turns into an accept
@@ -47,16 +45,15 @@ class Judging:
         self, task: Task, request: Request, mode: Mode, plain: Callable[[], SearchOptions]
     ) -> Decoding:
         """`plain` gives the options of a request with no prompt and no settings."""
-        network = network_of(request.grammar)
         if request.is_plain:  # the verdict needs the model's own text, so fast mode has no part
-            decoding = self._search(task, network)
+            decoding = self._search(task, request)
             return mode.corrected(task, decoding) if isinstance(mode, GuidedMode) else decoding
         # A prompt or a setting sways the words, so the verdict gets its own decode.
         decoding, end = mode(task), task.options.end
         words = [token for token in decoding.best.tokens if token < end]
         drafter = SequenceDrafter([*words, end], task.token_map)
         task = replace(task, options=plain(), drafter=drafter, settings=DecodeOptions())
-        return replace(decoding, judgement=self._search(task, network).judgement)
+        return replace(decoding, judgement=self._search(task, request).judgement)
 
     def is_doubtful(self, judgement: Judgement) -> bool:
         """Whether a second model could change the verdict."""
@@ -69,25 +66,26 @@ class Judging:
         self, task: Task, request: Request, earlier: Judgement, tokenizer: Tokenizer
     ) -> Judgement:
         """As the second model. `tokenizer` is the first one's."""
-        given = _recording(task), network_of(request.grammar), earlier, tokenizer.decode
+        given = _recording(task, request), network_of(request.grammar), earlier, tokenizer.decode
         return self._interpreter.rescore(*given, self.caution)
 
-    def _search(self, task: Task, network: Network) -> Decoding:
+    def _search(self, task: Task, request: Request) -> Decoding:
+        given = _recording(task, request), network_of(request.grammar)
         settings = task.drafter, self.caution, self._margin
-        free, judgement = self._interpreter.interpret(_recording(task), network, *settings)
+        free, judgement = self._interpreter.interpret(*given, *settings)
         return Decoding(free, ended_by(free, task.ctc_path), judgement=judgement)
 
     def caution(self, intent: str) -> float:
         return self._cautions.get(intent, self._cautions[OTHER_INTENTS])
 
 
-def _recording(task: Task) -> Recording:
+def _recording(task: Task, request: Request) -> Recording:
     assert task.audio and task.encoded
-    recording = Recording(task.tree, task.audio.onset, task.letters)
+    recording = Recording(task.tree, 0.0 if request.is_excerpt else task.audio.onset, task.letters)
     if not task.voice:
         return recording
     alike = task.voice.likeness(print_of(task.encoded.audio_rows, task.audio.trimmed))
-    return recording._replace(by_voice=partial(task.voice.log_odds, alike))
+    return recording._replace(by_voice=Likeness(task.voice, alike))
 
 
 def check_cautions(caution: Caution, grammar: Grammar) -> None:

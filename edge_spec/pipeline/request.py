@@ -31,6 +31,7 @@ class Request:
     settings: DecodeOptions = _DEFAULTS
     asks_twice: bool = True  # whether a second model hears what the first doubts
     wake: Sequence[str] = ()  # phrases that may come before a command
+    is_excerpt: bool = False  # what came before it has been heard, so its start is not lost
     answering: Transcript | None = None
 
     @property
@@ -44,6 +45,11 @@ class Request:
         settings = self.settings
         searches = settings.beam_size > 1 or any(settings.temperatures)
         return self.writes_plainly and not (self.prompt or settings.hotwords or searches)
+
+    @property
+    def plain(self) -> "Request":
+        """With nothing that could sway the words."""
+        return Request(self.language, self.task, grammar=self.grammar, is_excerpt=self.is_excerpt)
 
     def with_settings(self, tokenizer: Tokenizer, given: Mapping[str, Any]) -> "Request":
         if not given:

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -145,7 +145,7 @@ class Pipeline:
         """As the second model, for a command that the first doubts. `tokenizer` is the first's."""
         if request.language not in self.tokenizer.languages:
             return earlier
-        plain = Request(request.language, request.task, grammar=request.grammar)
+        plain = request.plain
         encoded, session = self._encode(audio.trimmed, self.options.fold, plain, stats)
         clock, task = time.perf_counter(), self._task(audio, encoded, session, plain, None)
         judgement = self._judging.rescore(task, plain, earlier, tokenizer)
@@ -288,8 +288,8 @@ class Pipeline:
         mode = self._mode if request.writes_plainly else searching.exact
         if not request.grammar:
             return mode(task)
-        plain = Request(request.language, request.task, grammar=request.grammar)
-        return self._judging(task, request, mode, lambda: self.search_options(plain, seconds))
+        plain = partial(self.search_options, request.plain, seconds)
+        return self._judging(task, request, mode, plain)
 
     def _with_words(
         self,

@@ -18,8 +18,6 @@ from edge_spec.whisper.folding import ROWS_PER_SECOND
 
 _OVER, _QUIET = 30, 6  # a phrase has ended once its power is this many times lower, for some steps
 PADDING = SAMPLE_RATE // 5  # of silence, around speech that is cut out
-# A satellite has already heard its phrase, and the rest must still be a command.
-_BEFORE_A_COMMAND = -3.0  # log-odds
 
 
 class Sighting(NamedTuple):
@@ -35,21 +33,24 @@ def sighting(pipeline: Pipeline, samples: np.ndarray, phrases: Sequence[Phrase])
         found = Sighting(spot.phrase.text, *bounds(spot, audio), is_confirmed=False)
         if not is_settled(spot, audio):
             return found
-        if log_odds(evidence(pipeline, spot, audio), weights_of(WAKE)) > 0:
+        if is_confirmed(pipeline, spot, audio):
             return found._replace(is_confirmed=True)
     return None
 
 
 def end_of_leading_phrase(
-    pipeline: Pipeline, audio: Analysis, encoded: Encoded, phrases: Sequence[Phrase]
+    pipeline: Pipeline, audio: Analysis, encoded: Encoded, phrase: Phrase, is_exact: bool
 ) -> int | None:
-    """In samples. None if no phrase opens this audio."""
-    for spot in spotted(pipeline, encoded, phrases, max(each.seconds for each in phrases) + 1):
-        if spot.letters_before < 2:
-            odds = log_odds(evidence(pipeline, spot, audio), weights_of(WAKE))
-            if odds > _BEFORE_A_COMMAND:
-                return bounds(spot, audio)[1]
+    """In samples. None if the phrase does not open this audio. `is_exact` says that the free text
+    opens with its very letters. Any other spelling must be a call that would wake a listener."""
+    for spot in spotted(pipeline, encoded, [phrase], phrase.seconds + 1):
+        if spot.letters_before < 2 and (is_exact or is_confirmed(pipeline, spot, audio)):
+            return bounds(spot, audio)[1]
     return None
+
+
+def is_confirmed(pipeline: Pipeline, spot: Spot, audio: Analysis) -> bool:
+    return log_odds(evidence(pipeline, spot, audio), weights_of(WAKE)) > 0
 
 
 def glance(pipeline: Pipeline, samples: np.ndarray) -> tuple[Analysis, Encoded]:

@@ -17,13 +17,15 @@ _BY_REASON = {
     "out_of_budget": "The search reached its limit before it was sure of a sentence.",
     "declined": "The speaker said no.",
     "several_commands": "There are several commands, and each has its own verdict.",
+    "after_doubtful_command": 'The command before "{first}" is in doubt, so this one is not run.',
+    "unclear_cut": 'Heard alone it is "{first}", but among the other words it was not.',
     "corrected": 'The speaker may have corrected the command to "{first}".',
     "other_meaning": 'It may be "{first}", but "{second}" fits nearly as well.',
     "other_number": 'The number or code in "{heard}" is not that of "{first}".',
     "mostly_wildcard": 'Most of "{first}" is a wildcard, so there is too little to check.',
     "unsure_wildcard": 'The free words in "{first}" may have been misheard.',
     "unknown_command": 'The delayed command in "{first}" is not in the grammar.',
-    "lost_start": 'The recording begins inside speech, so it may have been "{first}".',
+    "lost_start": 'The sound begins inside speech, so it may have been "{first}".',
 }
 _UNLIKE = 0.5  # the share of words in common, below which a sentence is not worth comparing
 _MOST_WORDS, _LONGEST_VALUE = 20, 3

@@ -6,18 +6,19 @@ from typing import NamedTuple
 from edge_spec.drafting.letters import Letters
 from edge_spec.grammar.budget import OverBudget
 from edge_spec.grammar.sources import DELAYED_COMMAND
-from edge_spec.results import ACCEPT, REJECT
+from edge_spec.results import ACCEPT, CONFIRM, REJECT
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.tree import Tree
 from edge_spec.text.sounds import begins_like
 from edge_spec.understanding import verdict
 from edge_spec.understanding.anchoring import Ear
 from edge_spec.understanding.candidates import Candidates
-from edge_spec.understanding.evidence import Evidence, examine
+from edge_spec.understanding.evidence import examine
 from edge_spec.understanding.guide import GrammarGuide
 from edge_spec.understanding.hearing import Hearing
 from edge_spec.understanding.nbest import NBest, Reading, readings_of
-from edge_spec.understanding.verdict import OUT_OF_BUDGET, Judgement, Scored
+from edge_spec.understanding.verdict import FAR, OUT_OF_BUDGET, Judgement, Scored
+from edge_spec.understanding.voice import Likeness
 from edge_spec.understanding.weights import SECOND, Opinions, log_odds, weights_of
 
 
@@ -27,7 +28,7 @@ class Recording(NamedTuple):
     tree: Tree
     onset: float
     letters: Letters | None
-    by_voice: Callable[..., float] | None = None  # see Voice.log_odds
+    by_voice: Likeness | None = None
 
 
 class Judge:
@@ -58,19 +59,45 @@ class Judge:
                 return Judgement(REJECT, reason, [], can_go_on)
             n_best = NBest(free, readings, guide.language, self._onset, self._letters)
             pairs = zip(readings, examine(n_best, ear.decode, self.hearing), strict=True)
-            rated = [Scored(*pair, self._log_odds(*pair)) for pair in pairs]
-            judgement = verdict.judge(n_best, rated, self._weights, self._needed, is_complete)
+            rated = [Scored(*pair, log_odds(pair[1], self._weights)) for pair in pairs]
+            judgement = self._judged(n_best, rated, is_complete)
+            if self._by_voice:
+                judgement = self._with_voice(self._by_voice, n_best, rated, judgement)
             return judgement._replace(can_go_on=self._can_go_on(free, judgement))
         except OverBudget:
             return Judgement(REJECT, OUT_OF_BUDGET, [], False)
 
-    def _log_odds(self, reading: Reading, evidence: Evidence) -> float:
-        own = log_odds(evidence, self._weights)
-        if self._by_voice and not reading.heard_part:
-            own += self._by_voice(reading.intent, self._meaning)
-        if not self._earlier:
-            return own
-        return log_odds(Opinions.of(opinion_of(reading, self._earlier), own), weights_of(SECOND))
+    def _judged(self, n_best: NBest, rated: list[Scored], is_complete: bool) -> Judgement:
+        if self._earlier:
+            both = (Opinions.of(opinion_of(r, self._earlier), own) for r, _, own in rated)
+            odds = (log_odds(each, weights_of(SECOND)) for each in both)
+            rated = [each._replace(log_odds=own) for each, own in zip(rated, odds, strict=True)]
+        return verdict.judge(n_best, rated, self._weights, self._needed, is_complete)
+
+    def _with_voice(
+        self, voice: Likeness, n_best: NBest, rated: list[Scored], alone: Judgement
+    ) -> Judgement:
+        """`alone` is the judgement without it."""
+        raised = [
+            each._replace(
+                log_odds=each.log_odds + voice.log_odds(each.reading.intent, self._meaning)
+            )
+            if not each.reading.heard_part
+            else each
+            for each in rated
+        ]
+        judgement = self._judged(n_best, raised, alone.reason != OUT_OF_BUDGET)
+        intent, said = (
+            judgement.alternatives[0].intent,
+            self._ear.decode(n_best.free.tokens).strip(),
+        )
+        if judgement.verdict != ACCEPT:
+            return judgement
+        was_accepted = alone.verdict == ACCEPT and alone.alternatives[0].intent == intent
+        meant = self._meaning(said)
+        has_words = meant == intent if meant else voice.is_usual(said, intent, self._meaning)
+        is_own = was_accepted or has_words
+        return judgement if is_own else judgement._replace(verdict=CONFIRM, reason=FAR)
 
     def _meaning(self, text: str) -> object:
         return next((each.intent for each in self._guide.meanings_of(text)), None)

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from edge_spec.grammar import holes
 from edge_spec.grammar.network import Network
-from edge_spec.results import Intent
+from edge_spec.results import Intent, Transcript
 from edge_spec.text.dialogue_words import dialogue_words
+from edge_spec.text.sounds import sounds
 
 Cut = list[range]  # of words, to be heard in this order
 _MOST_WORDS, _SLACK = 40, 2  # a slip may have this many more words than its correction
@@ -58,6 +59,16 @@ def commands(words: Sequence[str], network: Network, strictly: bool) -> list[ran
             parts, start = [*parts, first], joint.stop
     parts = [*parts, range(start, len(words))] if parts else []
     return [] if strictly and not all(_meaning(words, [p], network, True) for p in parts) else parts
+
+
+def agrees(said: str, part: Transcript, network: Network) -> bool:
+    """Whether a part that was heard alone says what the whole did: `said` is its words there."""
+    if found := network.parse(said, spoken=True):
+        return any(each.intent == first.intent for each in found for first in part.alternatives[:1])
+    spoken = network.speech
+    texts = said, part.free_text, part.text
+    whole, *own = (sounds(spoken.alphabet.key(text), spoken) for text in texts)
+    return whole in own
 
 
 def _marks(words: Sequence[str], marks: Sequence[str], network: Network) -> Iterator[range]:

@@ -71,7 +71,7 @@ def answered(reply: Transcript, asked: Alternative, network: Network, caution: f
     if wholes[0].probability <= caution:
         return unaccepted(plain, CONFIRM, "caution", wholes)
     accepted = replace(plain, verdict=ACCEPT, verdict_reason="clear", alternatives=wholes)
-    return _with_text(replace(accepted, intent=wholes[0].intent), wholes[0].text)
+    return with_text(replace(accepted, intent=wholes[0].intent), wholes[0].text)
 
 
 def _filled(value: Alternative) -> str:
@@ -105,10 +105,10 @@ def unaccepted(
     result: Transcript, verdict: str, reason: str | None, alternatives: list[Alternative]
 ) -> Transcript:
     changed = replace(result, verdict=verdict, verdict_reason=reason, alternatives=alternatives)
-    return _with_text(replace(changed, intent=None), result.free_text)
+    return with_text(replace(changed, intent=None), result.free_text)
 
 
-def _with_text(result: Transcript, text: str) -> Transcript:
+def with_text(result: Transcript, text: str) -> Transcript:
     segments = [replace(each, text=text) for each in result.segments]
     return replace(result, text=text, segments=segments if len(segments) == 1 else result.segments)
 

@@ -1,11 +1,13 @@
 """A speaker's own recordings as evidence: a command is likelier if it sounds as it did in those.
 
-A recording's *print* is the encoder's rows, averaged over a few equal parts of its speech.
+A recording's *print* is the encoder's rows, averaged over a few equal parts of its speech. It
+is too coarse to tell one word from another, so a voice never gets a command accepted against the
+free text.
 """
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +17,16 @@ from edge_spec.audio.loudness import step_powers
 from edge_spec.drafting import ctc_file
 from edge_spec.errors import EdgeSpecError
 from edge_spec.results import Intent
+from edge_spec.text.symbols import plain
 from edge_spec.whisper.mel import SAMPLES_PER_ROW
 
-_KIND = ctc_file.Kind("voice", "edge-spec-voice", "`edge-spec adapt`", 0o600)
+_KIND = ctc_file.Kind("voice", "edge-spec-voice", "`edge-spec adapt`", 0o600, format=2)
 SIGNATURE = rb".{8}\{.*edge-spec-voice"
 _PARTS = 6
 _MOST = 6.0  # nats, so that a recording never outweighs what the model clearly hears
+_A_HABIT = 2  # recordings. One may be a slip of the model, or a wrong label
+
+Meaning = Callable[[str], object]  # of a text
 
 
 def print_of(rows: np.ndarray, samples: np.ndarray) -> np.ndarray:
@@ -38,6 +44,7 @@ class Voice(NamedTuple):
     least: float  # the likeness below which a recording shows nothing
     usual: float  # the lead of the right recording
     worth: float  # in nats: what such a lead says
+    heard: Sequence[str] = ()  # each recording's free text, which format 1 lacks
 
     @classmethod
     def of(cls, texts: Sequence[str], meanings: Sequence[object], prints: np.ndarray) -> "Voice":
@@ -64,25 +71,42 @@ class Voice(NamedTuple):
         cosines = np.einsum("tpw,pw->tp", self.prints, _unit(own - self.mean))
         return (cosines.mean(axis=1) + cosines.min(axis=1)) / 2
 
-    def log_odds(
-        self, alike: np.ndarray, intent: Intent, meaning: Callable[[str], object]
-    ) -> float:
-        """To add to a candidate's. `alike` is from `likeness`."""
-        if alike.max() <= self.least:
+    def without(self, texts: Collection[str]) -> "Voice":
+        kept = [index for index, text in enumerate(self.texts) if text not in texts]
+        own, heard = ([each[index] for index in kept] for each in (self.texts, self.heard))
+        return self._replace(texts=own, heard=heard, prints=self.prints[kept])
+
+
+class Likeness(NamedTuple):
+    """Of one recording to each of a voice's."""
+
+    voice: Voice
+    alike: np.ndarray
+
+    def log_odds(self, intent: Intent, meaning: Meaning) -> float:
+        """To add to a candidate's."""
+        voice, alike = self
+        if alike.max(initial=-1) <= voice.least:
             return 0.0
         order = np.argsort(-alike)
         own, other = (
-            next((alike[n] for n in order if (meaning(self.texts[n]) == intent) == is_own), None)
+            next((alike[n] for n in order if (meaning(voice.texts[n]) == intent) == is_own), None)
             for is_own in (True, False)
         )
         if own is None:  # it was never recorded
             return 0.0
-        lead = max(own, self.least) - max(other or 0.0, self.least)
-        return float(np.clip(lead / self.usual, -1, 1)) * self.worth
+        lead = max(own, voice.least) - max(other or 0.0, voice.least)
+        return float(np.clip(lead / voice.usual, -1, 1)) * voice.worth
+
+    def is_usual(self, free_text: str, intent: Intent, meaning: Meaning) -> bool:
+        """Whether this is how the model has written that command before, and no other."""
+        pairs = zip(self.voice.texts, self.voice.heard, strict=False)
+        meant = [meaning(text) for text, heard in pairs if plain(heard) == plain(free_text)]
+        return len(meant) >= _A_HABIT and all(each == intent for each in meant)
 
 
 def write_voice(voice: Voice, signature: np.ndarray, path: Path) -> None:
-    facts = {name: getattr(voice, name) for name in ("texts", "least", "usual", "worth")}
+    facts = {name: getattr(voice, name) for name in ("texts", "least", "usual", "worth", "heard")}
     arrays = {"prints": voice.prints.astype(np.float16), "mean": voice.mean, "signature": signature}
     ctc_file.write(_KIND, facts, arrays, path)
 

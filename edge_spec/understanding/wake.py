@@ -7,13 +7,17 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from anyascii import anyascii
+from rapidfuzz.distance import Levenshtein
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar
 from edge_spec.text.letters import in_letters
+from edge_spec.text.sounds import sounds
+from edge_spec.text.spoken import speech
 from edge_spec.understanding.evidence import Evidence
 from edge_spec.understanding.hearing import Hearing, unspaced, worst_stretch
 from edge_spec.understanding.verdict import Judgement
@@ -64,6 +68,18 @@ class Phrase:
         return Grammar(
             {"intents": {"Wake": {"data": [{"sentences": [self.words]}]}}}, language="en"
         )
+
+    def opens(self, words: Sequence[str]) -> int:
+        """How many of these words, from the first, sound like it. 0 if it is not their start."""
+        english = speech("en")
+        own = sounds(self.words.replace(" ", ""), english)
+        starts = accumulate(words[: self.words.count(" ") + 2])
+        heard = (sounds(english.alphabet.key(start), english) for start in starts)
+        distances = [Levenshtein.distance(own, each) for each in heard]
+        return distances.index(least) + 1 if (least := min(distances, default=2)) < 2 else 0
+
+    def is_spelled(self, text: str) -> bool:
+        return speech("en").is_same(text, self.words)
 
     def warnings(self, tokenizer: Tokenizer) -> Iterator[str]:
         advice = "so other speech will wake the listener. Choose one of three syllables or more"

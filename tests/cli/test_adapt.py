@@ -1,6 +1,7 @@
 """`edge-spec adapt`, on synthetic speech that is made hard to understand."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -8,7 +9,10 @@ from grammar_tools import document, grammar
 from live_support import SYNTHETIC, audio, wav
 
 from edge_spec import EdgeSpecError, Recognizer
+from edge_spec.checkpoints.models import model_folder
 from edge_spec.cli.main import main
+from edge_spec.drafting.ctc_file import encoder_signature
+from edge_spec.understanding.voice import Likeness, read_voice, write_voice
 
 # The grammar's words are not quite those that are said, as if the speaker had an accent.
 TEXTS = {"bruno": "hey brando", "cancel": "lever mine", "yes": "guess", "no-value": "said a diner"}
@@ -32,7 +36,7 @@ def adapt(folder, texts):
 
 
 def test_a_voice_helps_with_its_own_commands_and_invents_none(tmp_path, capsys):
-    assert adapt(tmp_path, TEXTS) == 0 and "Before:" in capsys.readouterr().out
+    assert adapt(tmp_path, TEXTS) == 0 and "Near misses" in capsys.readouterr().out
     grammar, file = tmp_path / "grammar.yaml", tmp_path / "a.voice"
     plain, adapted = (Recognizer("tiny", grammar=grammar, voice=each) for each in (None, file))
     before, after = (
@@ -65,3 +69,31 @@ def test_a_voice_of_format_1_opens_and_helps():
         model.transcribe(take("bruno", 9)).alternatives[0] for model in (plain, adapted)
     )
     assert after.text == TEXTS["bruno"] and after.probability > max(before.probability, 0.9)
+    assert adapted.transcribe(take("bruno", 9)).intent is None  # the free text has "Bruno"
+
+
+def test_a_voice_of_format_2_knows_how_its_commands_are_misheard():
+    voice = read_voice(SYNTHETIC.parent / "format-2.voice", model_folder("tiny"))
+    likeness, meaning = Likeness(voice, np.zeros(len(voice.texts))), str.upper
+    assert len(voice.heard) == len(voice.texts) == len(voice.prints) == 16
+    assert likeness.is_usual("never mind", "LEVER MINE", meaning)
+    assert not likeness.is_usual("never mind", "GUESS", meaning)
+    assert not likeness.is_usual("clever mind", "LEVER MINE", meaning)
+
+
+@pytest.mark.parametrize("heard", [(), ["Never mind.", "Lever mine.", "", ""]])
+def test_a_voice_never_overrules_the_free_text(tmp_path, heard):
+    """At its worst: the recordings of a command are the very sound of other words."""
+    voice = read_voice(SYNTHETIC.parent / "format-2.voice", model_folder("tiny"))
+    voice = voice.without(set(TEXTS.values()) - {"lever mine"})._replace(worth=30.0, heard=heard)
+    write_voice(voice, encoder_signature(model_folder("tiny")), tmp_path / "a.voice")
+    model = Recognizer("tiny", grammar=grammar("lever mine"), voice=tmp_path / "a.voice")
+    result = model.transcribe(take("cancel", 1))
+    assert result.alternatives[0].probability > 0.99 and result.verdict == "confirm"
+
+
+def test_adapt_refuses_a_voice_that_accepts_more_near_misses(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(Likeness, "is_usual", lambda *_: True)
+    monkeypatch.setattr(Likeness, "log_odds", lambda *_: 30.0)
+    assert adapt(tmp_path, TEXTS) == 1 and not (tmp_path / "a.voice").exists()
+    assert int(re.findall(r"Near misses accepted: (\d+)", capsys.readouterr().out)[1]) > 0

@@ -7,10 +7,12 @@ from engine_tools import recognizer
 from grammar_tools import example, grammar, numbers
 from live_support import audio
 
-from edge_spec import EdgeSpecError, Grammar, Intent
+from edge_spec import Alternative, EdgeSpecError, Grammar, Intent, Recognizer
 from edge_spec.grammar import holes
 from edge_spec.grammar.grammar import network_of
+from edge_spec.pipeline import dialogue
 from edge_spec.understanding import one_breath
+from edge_spec.understanding.wake import phrase_of
 
 KITCHEN = Intent("SwitchLights", {"state": "on", "room": "kitchen"})
 TIMER = Intent("StartTimer", {"minutes": 25})
@@ -84,8 +86,52 @@ def test_two_commands_have_a_verdict_each_and_the_whole_has_no_intent():
     assert not heard("denied").parts and heard("denied").verdict == "reject"
 
 
+def test_no_command_is_accepted_after_one_that_is_not():
+    first, second = (
+        Recognizer("tiny", grammar=example(), caution={"Stop": 1}).transcribe(audio("two")).parts
+    )
+    assert (first.verdict, second.verdict, second.intent) == ("confirm", "reject", None)
+    assert second.verdict_reason == "after_doubtful_command" and "before" in second.explanation
+
+
+def test_a_part_that_its_cut_has_changed_is_not_accepted(monkeypatch):
+    monkeypatch.setattr(dialogue._Speech, "_sounds", lambda *_: [audio("kitchen"), audio("timer")])
+    parts = heard("two").parts
+    assert [each.verdict for each in parts] == ["reject", "reject"]
+    assert parts[0].verdict_reason == "unclear_cut" and "stop" in parts[0].free_text.lower()
+
+
+@pytest.mark.parametrize(
+    ("said", "agrees"),
+    [
+        ("turn the oven on.", True),
+        ("Turn the oven off", False),
+        ("Tern the uven on", True),
+        ("Don't turn the oven on", False),
+    ],
+)
+def test_a_part_agrees_with_the_whole_by_its_meaning_or_else_its_sounds(said, agrees):
+    first = Alternative("turn the oven on", OVEN.match("turn the oven on"), 0.99)
+    part = replace(heard("kitchen"), text=first.text, free_text=first.text, alternatives=[first])
+    assert one_breath.agrees(said, part, network_of(OVEN)) == agrees
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [("Okay, Naboo, turn", 2), ("Okay, nobody turn", 0), ("Okay, now don't", 0), ("Never turn", 0)],
+)
+def test_only_words_that_sound_like_a_wake_phrase_are_taken_for_it(text, count):
+    assert phrase_of("okay nabu").opens([f" {word}" for word in text.split()]) == count
+
+
+def test_other_words_before_a_command_are_not_cut_away_even_if_the_spotter_is_fooled(monkeypatch):
+    monkeypatch.setattr(dialogue, "end_of_leading_phrase", lambda *_: len(audio("cancel")))
+    result = recognizer().transcribe(audio("cancel", "kitchen"), grammar=example())
+    assert result.verdict != "accept" and "never" in result.free_text.lower()
+
+
 def test_a_satellites_wake_phrase_may_come_first():
-    assert heard("nabu").intent == KITCHEN
+    assert heard("nabu").intent == KITCHEN and heard("nabu").free_text.lower().startswith("ok")
     called = audio("bruno", "kitchen")
     results = (
         recognizer().transcribe(called, grammar=example(), wake=w) for w in ("hey bruno", ())
