@@ -1,37 +1,29 @@
-"""A grammar from a table of example sentences, whose slots are marked as in Rasa's training data.
-
-An intent's examples are cut at their slots. Any opening may begin a sentence, and any step from one
-slot to the next that an example has may be taken. So a few examples stand for many sentences.
-"""
+"""A grammar from a table of examples, whose slots are marked as in Rasa's training data."""
 
 import csv
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.combining import Example, combined, slot_name
 from edge_spec.grammar.yaml_files import MOST_CHARACTERS
 
 SUFFIXES = (".csv", ".tsv")
 _MARKED = re.compile(r"\[([^][]+)\](?:\(([^():]+)(?::([^()]+))?\)|(\{[^{}]*\}))")
 _SENTENCE = re.compile("(sentence|example|text|utterance)s?")
 _SYNTAX = re.compile(r"[][(){}<>|;\\]")
-_TITLE_ROWS, _MOST_ORDERS, _MOST_STEPS, _MOST_CHOICES = 10, 200, 20_000, 100
-_START, _END = "^", "$"  # which no slot can be named
-
-
-class _Example(NamedTuple):
-    slots: list[str]
-    words: list[str]  # before, between and after them
+_NAME = re.compile(r"\w+(-\w+)*")
+_TITLE_ROWS, _MOST_CHOICES = 10, 100
 
 
 def read_examples(file: Path, encoding: str) -> dict[str, Any]:
     """As a document in hassil's layout."""
-    intents: dict[str, list[_Example]] = {}
+    intents: dict[str, list[Example]] = {}
     lists: dict[str, dict[str, Any]] = {}
     spellings: dict[str, str] = {}
     for line, intent, sentence in _rows(file, encoding):
@@ -49,12 +41,14 @@ def read_examples(file: Path, encoding: str) -> dict[str, Any]:
             ) from error
     if not intents:
         raise EdgeSpecError(f"{file} has no examples under its header. Add one in each row.")
-    document: dict[str, Any] = {"intents": {}, "expansion_rules": {}}
-    for name, examples in intents.items():
-        document["intents"][name] = {
-            "data": [{"sentences": _templates(examples, document["expansion_rules"])}]
-        }
-    return document | {"lists": {name: {"values": _values(own)} for name, own in lists.items()}}
+    numeric = {name for name, own in lists.items() if _has_figures(own)}
+    blocks, rules = dict[str, Any](), dict[str, str]()
+    for name, rows in intents.items():
+        numbers = {slot for row in rows for slot in row.slots if slot.partition(":")[0] in numeric}
+        blocks[name] = {"data": [{"sentences": _templates(combined(rows, numbers), rules)}]}
+    values = {name: {"values": _values(own)} for name, own in lists.items()}
+    parts = {"intents": blocks, "expansion_rules": rules, "lists": values}
+    return {key: part for key, part in parts.items() if part}
 
 
 def _rows(file: Path, encoding: str) -> Iterator[tuple[int, str, str]]:
@@ -108,28 +102,35 @@ def _body(
         ) from error
 
 
-def _example(sentence: str, lists: dict[str, dict[str, Any]]) -> _Example:
+def _example(sentence: str, lists: dict[str, dict[str, Any]]) -> Example:
     slots, words = list[str](), _MARKED.sub("\0", sentence).split("\0")
-    for said, slot, value, details in _MARKED.findall(sentence):
-        if details:
-            slot, value = json.loads(details)["entity"], json.loads(details).get("value")
-        if not re.fullmatch(r"\w+", slot := str(slot).strip()) or slot in slots:
-            raise ValueError(f"the slot '{slot}' is repeated, or its name is not one word")
-        own, value = lists.setdefault(slot, {}), value.strip() if isinstance(value, str) else value
-        if own.setdefault(said.strip(), value or None) is None:
-            own[said.strip()] = value or None
-        elif value and own[said.strip()] != value:
+    for said, entity, value, details in _MARKED.findall(sentence):
+        marks = json.loads(details) if details else {"entity": entity, "value": value}
+        entity, said, value = str(marks["entity"]).strip(), said.strip(), marks.get("value")
+        slot = str(marks.get("role") or entity).strip()
+        if not (_NAME.fullmatch(entity) and _NAME.fullmatch(slot)):
+            raise ValueError(f"the name of the slot '{slot}' or of its entity is not one word")
+        if slot in map(slot_name, slots):
+            raise ValueError(f"the slot '{slot}' is repeated")
+        value = (value.strip() or None) if isinstance(value, str) else value
+        if (own := lists.setdefault(entity, {})).get(said) is None:
+            own[said] = value
+        elif value not in (None, own[said]):
             raise ValueError(f"'{said}' has another value in an earlier row")
-        slots.append(slot)
+        slots.append(entity if slot == entity else f"{entity}:{slot}")
     if re.search(r"[][]", "".join(words)):
         raise ValueError("a square bracket marks no slot")
     words[-1] = words[-1].rstrip(" .!?。")
-    return _Example(slots, list(map(_escaped, words)))
+    return Example(tuple(slots), tuple(map(_escaped, words)))
+
+
+def _has_figures(said: dict[str, Any]) -> bool:
+    return any(re.search(r"\d", f"{text} {value}") for text, value in said.items())
 
 
 def _values(said: dict[str, Any]) -> list[Any]:
     """A whole number is given as one."""
-    meant = {text: value or text for text, value in said.items()}
+    meant = {text: text if value is None else value for text, value in said.items()}
     are_numbers = all(re.fullmatch(r"0|-?[1-9]\d{0,11}", str(each)) for each in meant.values())
     pairs = (
         (_escaped(text), int(value) if are_numbers else value) for text, value in meant.items()
@@ -137,44 +138,25 @@ def _values(said: dict[str, Any]) -> list[Any]:
     return [text if text == value else {"in": text, "out": value} for text, value in pairs]
 
 
-def _templates(examples: list[_Example], rules: dict[str, str]) -> list[str]:
-    slotted, steps = [each for each in examples if each.slots], dict[tuple[str, str], list[str]]()
-    for slots, words in slotted:
-        for step, between in zip(pairwise([_START, *slots, _END]), words, strict=True):
-            steps.setdefault(step, []).append(between)
-    seen = [tuple(each.slots) for each in slotted]
-    needed = set.intersection(*map(set, seen)) if seen else set()
-    found = [each for each in islice(_orders(steps), _MOST_STEPS) if each and needed <= set(each)]
-    orders = list(dict.fromkeys([*seen, *found] if len(found) <= _MOST_ORDERS else seen))
+def _templates(examples: list[Example], rules: dict[str, str]) -> list[str]:
+    """Sentences that differ only in their opening share a template."""
+    openings: dict[str, dict[str, str]] = {}
+    for each in (each for each in examples if each.slots):
+        pairs = zip(each.slots, each.words[1:], strict=True)
+        rest = "".join(f"{{{slot}}}{words}" for slot, words in pairs)
+        openings.setdefault(rest, {})[each.words[0].casefold()] = each.words[0]
+    names = {rule: name for name, rule in rules.items()}
 
-    def choice(texts: Iterable[str], is_shared: bool = False) -> str:
-        distinct = list({text.casefold(): text for text in texts}.values())
-        if len(distinct) == 1 or (len(distinct) < 4 and not is_shared):
-            return distinct[0] if len(distinct) == 1 else f"({'|'.join(distinct)})"
-        groups = [distinct[n : n + _MOST_CHOICES] for n in range(0, len(distinct), _MOST_CHOICES)]
-        whole = "|".join(map(choice, groups) if groups[1:] else distinct)
-        name = next(
-            (key for key, rule in rules.items() if rule == f"({whole})"), f"words{len(rules) + 1}"
-        )
-        rules[name] = f"({whole})"
-        return f"<{name}>"
+    def choice(texts: list[str]) -> str:
+        if len(texts) < 4:
+            return texts[0] if len(texts) == 1 else f"({'|'.join(texts)})"
+        groups = [texts[n : n + _MOST_CHOICES] for n in range(0, len(texts), _MOST_CHOICES)]
+        rule = f"({'|'.join(map(choice, groups) if groups[1:] else texts)})"
+        rules[names.setdefault(rule, f"words{len(rules) + 1}")] = rule
+        return f"<{names[rule]}>"
 
-    openings = [each.words[0] for each in slotted]
     templates = [each.words[0] for each in examples if not each.slots]
-    for order in orders:
-        rest = (f"{{{a}}}{choice(steps[a, b])}" for a, b in pairwise([*order, _END]))
-        templates.append(choice(openings, len(orders) > 2) + "".join(rest))
-    return list(dict.fromkeys(templates))
-
-
-def _orders(
-    steps: Iterable[tuple[str, str]], path: tuple[str, ...] = (_START,)
-) -> Iterator[tuple[str, ...]]:
-    """Every way to the end that has no slot twice. An empty one marks each step of the search."""
-    for last, after in steps:
-        if last == path[-1] and after not in path:
-            yield path[1:] if after == _END else ()
-            yield from _orders(steps, (*path, after))
+    return templates + [choice(sorted(own.values())) + rest for rest, own in openings.items()]
 
 
 def _escaped(text: str) -> str:

@@ -29,18 +29,15 @@ def saved(tmp_path, rows=ROWS, delimiter=",", end="\n", encoding="utf-8"):
     ("text", "intent"),
     [
         ("can I get a large latte", Intent("Order", {"size": "large", "drink": "latte"})),
-        ("brew a flat white", Intent("Order", {"drink": "flat"})),
-        (
-            "I want a small latte with creme",
-            Intent("Order", {"size": "small", "drink": "latte", "milk": "cream"}),
-        ),
+        ("brew a large flat white please", Intent("Order", {"size": "large", "drink": "flat"})),
+        ("I want a latte with creme", Intent("Order", {"drink": "latte", "milk": "cream"})),
         ("wait five minutes or so", Intent("Timer", {"minutes": 5})),
         ("no stop", Intent("Stop", {})),
         ("I want a large", None),
         ("wait a latte", None),
     ],
 )
-def test_values_and_openings_work_in_every_sentence_of_their_intent(tmp_path, text, intent):
+def test_a_value_works_in_every_sentence_with_its_slot(tmp_path, text, intent):
     assert Grammar(saved(tmp_path)).match(text) == intent
 
 
@@ -68,6 +65,7 @@ def test_a_table_as_people_save_it_gives_the_same_grammar(tmp_path, form):
         ({"rows": [*ROWS, ["Go", "go", "now"]]}, "line 7.*more cells"),
         ({"rows": [*ROWS, ["Go", "go [left] (way)"]]}, "line 7.*marks no slot"),
         ({"rows": [*ROWS, ["Go", "[a](x) to [b](x)"]]}, "line 7.*repeated"),
+        ({"rows": [*ROWS, ["Go", "go [a](x y)"]]}, "line 7.*not one word"),
         ({"rows": [*ROWS, ["order", "go"]]}, "line 7.*Spell them alike"),
         ({"encoding": "cp1252"}, "Save it as CSV UTF-8"),
     ],
