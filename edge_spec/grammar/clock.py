@@ -3,6 +3,7 @@
 "7:30" is two numbers anyway. "730" and "7.30" are one, so there the minute begins inside it.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from edge_spec.text.symbols import NUMBER
 
 JOINED, ON_THE_HOUR = 1, 2  # as an entry's `liberty`
 _ZERO_MINUTES = f"{NUMBER}00"
+_HOURS_ON_A_DIAL = 12
 
 
 class _InForm(NamedTuple):
@@ -29,6 +31,18 @@ def range_reader(definition: RangeDefinition, speech: Speech) -> Range:
         if first <= 15 and 45 <= last <= 60:
             return Minute(definition, speech)
     return Range(definition, speech)
+
+
+def is_time(hour: str, minute: str, minutes: int) -> bool:
+    """Whether two plain numbers, each as it was written with the marks after it, are a time.
+
+    Nobody says "ten six" for 10:06. Whisper writes "10-6" and "10-12" for "ten to six" and "ten
+    to twelve", and "10/15" is a date or a fraction.
+    """
+    if "/" in hour:
+        return False
+    has_dash = re.search(r"\d\s*[-−–—]", hour)
+    return bool(re.match(r"0\d", minute)) or minutes > (_HOURS_ON_A_DIAL if has_dash else 9)
 
 
 class Hour(Range):

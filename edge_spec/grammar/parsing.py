@@ -1,14 +1,13 @@
 """The meaning of a text, once the automaton has named the sentences that it fits."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
 from edge_spec.grammar.automaton import Automaton
 from edge_spec.grammar.budget import Budget
-from edge_spec.grammar.clock import JOINED, Hour
+from edge_spec.grammar.clock import JOINED, Hour, Minute, is_time
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.expressions import (
@@ -23,7 +22,7 @@ from edge_spec.grammar.expressions import (
 from edge_spec.grammar.lexicon import Lexicon
 from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Entry, Reader
 from edge_spec.results import Intent
-from edge_spec.text.symbols import GAP, Scanned, plain
+from edge_spec.text.symbols import GAP, RATE, Scanned, plain
 
 HOLE = "…"  # the slot and the text of a value that is missing: see holes.py
 _MOST_WAYS = 32  # to read one stretch of text as one part
@@ -85,6 +84,7 @@ class _Parser:
         self._budget = budget
         self._heard, self._spelling, self._spelled = heard, spelling, spelling(heard.text)
         self._skips, self._moves, self._notes = automaton.skips, automaton.moves, automaton.notes
+        self._rates = len(RATE.findall(heard.text))
         self._known: dict[tuple[object, int], Ways] = {}
 
     def sentence(self, sentence: Sentence) -> Iterator[Meaning]:
@@ -96,6 +96,9 @@ class _Parser:
         context = {k: v for piece in pieces for k, v in (piece.entry.context or {}).items()}
         implied = sentence.conditions.slots(context)
         if implied is None or _has_stray_minute(pieces):
+            return None
+        spelled = "".join(piece.spelled for piece in pieces)
+        if spelled.count("/") < self._rates:
             return None
         has_supplied = any(
             piece.written and not piece.spelled and not piece.slot for piece in pieces
@@ -119,9 +122,7 @@ class _Parser:
             -sum(len(piece.written.strip()) for piece in pieces if piece.reader and not piece.slot),
             sum(wild),
         )
-        slips = Levenshtein.distance(
-            self._spelled, self._spelling("".join(p.spelled for p in pieces))
-        )
+        slips = Levenshtein.distance(self._spelled, self._spelling(spelled))
         # Home Assistant gets its skip words, since a trigger that we do not know may need them.
         # Next to a wildcard, it would take them for a part of that.
         text = _written(pieces, with_skipped=sentence.built_in and not wild)
@@ -234,13 +235,23 @@ class _Parser:
 
 
 def _has_stray_minute(pieces: tuple[Piece, ...]) -> bool:
-    """The automaton lets a minute's own forms follow anything. They count only after an hour."""
-    read = [Piece("", ""), *(piece for piece in pieces if piece.reader)]
-    return any(
-        piece.entry.liberty == JOINED
-        and not (isinstance(before.reader, Hour) and not before.entry.liberty)
-        for before, piece in pairwise(read)
-    )
+    """The automaton lets a minute's own forms follow anything, and any number follow an hour."""
+    before, marks = Piece("", ""), ""
+    for piece in pieces:
+        if not piece.reader:
+            marks += "" if piece.skipped else piece.written
+            continue
+        after_hour = isinstance(before.reader, Hour)
+        if piece.entry.liberty == JOINED:
+            if not after_hour or before.entry.liberty:
+                return True
+        # A template with a word or a mark of its own between them says what the numbers are.
+        elif after_hour and isinstance(piece.reader, Minute) and not marks.strip(" :."):
+            is_plain = is_time(before.spelled, piece.spelled, piece.entry.value)
+            if before.entry.liberty or not is_plain:
+                return True
+        before, marks = piece, ""
+    return False
 
 
 def _unspaced(text: str) -> str:

@@ -38,6 +38,7 @@ _MOST_KEYS = 24  # of one name
 _CODE_PLANE = 0xF000  # private characters, for the letters and digits of a code inside a key
 _CODE = re.compile(r"(?=.*\d)[a-z\d]+([-/_][a-z\d]+)*", re.IGNORECASE | re.ASCII)
 _NUMERAL = re.compile(r"#(-?(?:0|[1-9]\d{0,11})(?:\.\d)?)([^\d#.]*)")
+_TWO_NUMBERS = re.compile(r"\d\d?([-–]1[0-2]|/\d\d)")  # "ten to twelve" or a date, and not 10:12
 _TO_CODE = {ord(each): _CODE_PLANE + ord(each) for each in ascii_lowercase + digits}
 _FROM_CODE = {chr(coded): chr(each) for each, coded in _TO_CODE.items()}
 
@@ -112,7 +113,7 @@ class Speech:
             key = next((each for each in self.synonyms(key) if each[0] == NUMBER), key)
             if NUMBER in key:
                 found += re.findall(r"[A-Z](?![a-z])", phrase)
-                found += re.findall(r"[\d.-]", key)
+                found += [bare] if _TWO_NUMBERS.fullmatch(bare) else re.findall(r"[\d.-]", key)
             elif bare.isupper() and bare != "I" and index:
                 found += key.upper()
             else:
@@ -165,6 +166,12 @@ class Speech:
             number, unit = numeral.groups()
             said = [NUMBER + number, *self.number(float(number) if "." in number else int(number))]
             keys = [each + end for each in said for end in self._variants(unit)]
+        if key.startswith(NUMBER + "-"):  # the sign may be a word before either form
+            sizes = self._variants(key[2:])
+            keys += [
+                sign + size for size in sizes if not code_character(size[0]) for sign in self.signs
+            ]
+            keys.insert(0, key)
         code = phrase.strip("#.,:;()[]")
         if _CODE.fullmatch(code) and not (code.isdigit() and len(code) < 3 and keys):
             keys.append(coded(re.sub(r"[-/_]", "", code.lower())))

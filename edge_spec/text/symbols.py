@@ -17,6 +17,8 @@ from edge_spec.text.scripts import converter
 from edge_spec.text.words import UNSPACED_CHARACTER
 
 GAP, NUMBER = " ", "#"
+# This slash is the word "per", though it is no symbol: "mm/s" is not "mms", nor "m/s" "ms".
+RATE = re.compile(r"(?<=[^\W\d_]|[²³%°]) ?/ ?(?:[cdkm]?[glms]|[dh]|sec|min|hr|[сч]|мин)\b")
 _SPOKEN_SIGNS = "%°&+"
 _LETTERS = {"ß": "ss", "œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "ς": "σ"}
 _MARKS = {"-": "-", "−": "-", "–": "-", ".": ".", ",": ",", "٫": ",", "º": "°", "ʼ": GAP}

@@ -5,6 +5,7 @@ from grammar_tools import grammar, numbers
 
 from edge_spec.grammar.grammar import network_of
 from edge_spec.text.numbers import spellings
+from edge_spec.text.spoken import speech
 
 HALVES = [{"in": "(am|a m)", "out": "am"}, {"in": "(pm|p m)", "out": "pm"}]
 
@@ -52,6 +53,29 @@ def test_every_time_is_read_in_every_form(template):
 )
 def test_only_an_hour_and_a_minute_are_read_as_a_time(template, minutes, text, slots):
     assert meanings(times(template, minutes=minutes), text) == ([slots] if slots else [])
+
+
+@pytest.mark.parametrize("template", ["at {h} {m}", "at {h}:{m}", "at {h} [[oh] {m}] [{half}]"])
+def test_two_numbers_that_nobody_means_as_a_time_are_none(template):
+    made = times(template)
+    texts = "10-6|10 - 6|10–6|10/6|10 6|10, 6|10:6|ten six|10 to 6|5-10|10-12|10/15|10/06|7:00 30"
+    assert [text for text in texts.split("|") if meanings(made, f"At {text}.")] == []
+    for text, minute in ("10-06", 6), ("10-30", 30), ("10 12", 12), ("ten-twelve", 12):
+        assert meanings(made, f"At {text}.") == [{"h": 10, "m": minute}]
+
+
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [("{h} hours {m}", "10 hours 6"), ("{h}/{m}", "10/6"), ("{h}-{m}", "10-6")],
+)
+def test_a_template_may_say_what_two_numbers_are(template, text):
+    assert meanings(times(template), text) == [{"h": 10, "m": 6}]
+
+
+def test_ten_to_twelve_has_other_figures_than_twelve_past_ten():
+    figures = speech("en").figures
+    assert figures("At 10:12.") not in map(figures, ["At 10-12.", "At 10/12."])
+    assert figures("At 10:30.") == figures("At 10-30.")
 
 
 def test_a_whole_number_wins_over_a_time():

@@ -156,3 +156,22 @@ def test_a_checkout_of_the_source_layout(tmp_path):
         name=[{"in": name, "context": {"domain": kind}} for name, kind in kinds.items()]
     )
     assert home.match("open blind").name == "HassTurnOn" and not home.match("open lamp")
+
+
+@pytest.mark.parametrize(
+    ("units", "text", "unit"),
+    [
+        (["mm"], "2.8 mm/s", None),
+        (["millimeter"], "2.8mm / s", None),
+        (["ms"], "2.8 m/s", None),
+        (["ml", "mg"], "2.8 mg/l", None),
+        (["mm", "mm/s"], "2.8 mm/s", "mm/s"),
+        (["ms", "m/s"], "2.8 m/s", "m/s"),
+        (["mm"], "2.8 millimeters", "mm"),
+        (["AC"], "2.8 A/C", "AC"),
+    ],
+)
+def test_a_rate_is_not_its_unit(units, text, unit):
+    made = grammar("it is {n} {unit}[s]", n=numbers(0, 9, fractions="tenths"), unit=units)
+    found = made.match(f"It is {text}.")
+    assert (found and found.slots["unit"]) == unit
