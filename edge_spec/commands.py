@@ -1,7 +1,9 @@
 """Commands as Python functions. The annotations give the lists."""
 
 import inspect
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
@@ -16,6 +18,9 @@ from edge_spec.grammar.sources import load_document
 from edge_spec.results import Transcript
 from edge_spec.text.dialogue_words import dialogue_words
 from edge_spec.text.languages import family
+
+_log = logging.getLogger(__name__)
+_running: set[Any] = set()  # an event loop does not keep its tasks alive
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _KINDS = "Literal[...], an Enum, bool, Annotated[int, range(...)] or str"
@@ -58,11 +63,16 @@ class Commands:
         return define
 
     def run(self, result: Transcript) -> Any:
-        """Call the function of an accepted result, and return what it returns. Otherwise None."""
+        """Call the function of an accepted result, and return what it returns. Otherwise None.
+
+        An `async def` is run to its end. Inside an event loop, which must not wait, it is started
+        as a task, and that is returned.
+        """
         if result.intent is None or result.intent.name not in self._functions:
             return None
         function, slots = self._functions[result.intent.name]
-        return function(**{k: slots[k].convert(v) for k, v in result.intent.slots.items()})
+        returned = function(**{k: slots[k].convert(v) for k, v in result.intent.slots.items()})
+        return _awaited(returned, result.intent.name) if inspect.iscoroutine(returned) else returned
 
     def _made(self) -> Grammar:
         self._grammar = Grammar({"intents": self._intents}, language=self._language)
@@ -71,6 +81,10 @@ class Commands:
     def _add(self, name: str, function: Callable[..., Any], sentences: tuple[str, ...]) -> None:
         if name in self._functions:
             raise EdgeSpecError("another command has that name. Give all sentences to one @on.")
+        if inspect.isasyncgenfunction(function):
+            raise EdgeSpecError(
+                "calling an async generator runs nothing. Return, and do not yield."
+            )
         parameters = inspect.signature(function).parameters
         try:
             hints = hints_of(function, include_extras=True)
@@ -107,6 +121,21 @@ class Commands:
                 )
         self._intents[name] = {"data": [{"sentences": list(sentences), "lists": lists}]}
         self._functions[name], self._grammar = (function, {key: slot(key) for key in used}), None
+
+
+def _awaited(command: Coroutine[Any, Any, Any], name: str) -> Any:
+    import asyncio
+
+    def finished(task: "asyncio.Task[Any]") -> None:
+        _running.discard(task)
+        if task.cancelled():
+            _log.warning("The command %s was cancelled before it ended.", name)
+
+    with suppress(RuntimeError):  # there is no loop
+        _running.add(task := asyncio.get_running_loop().create_task(command, name=name))
+        task.add_done_callback(finished)
+        return task
+    return asyncio.run(command)
 
 
 def _slot(name: str, hint: Any, language: str) -> _Slot:

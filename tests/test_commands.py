@@ -1,5 +1,6 @@
 """Commands as Python functions."""
 
+import asyncio
 from enum import Enum
 from typing import Annotated, Literal
 
@@ -57,6 +58,45 @@ def test_the_annotations_are_the_lists():
     assert [bool(match(f"wait {n}")) for n in (5, 6, 60, 65)] == [True, False, True, False]
 
 
+def test_a_negative_literal_is_said_with_its_sign():
+    commands = Commands()
+
+    @commands.on("go to floor {n}")
+    def lift(n: Literal[-1, 1, -12, -0.25]): ...
+
+    said = {"minus 1": -1, "minus one": -1, "-1": -1, "negative one": -1, "1": 1}
+    said |= {"negative 12": -12, "minus 0.25": -0.25}
+    match = commands.grammar.match
+    assert {text: match(f"go to floor {text}").slots["n"] for text in said} == said
+    assert match("go to floor 12") is None
+
+
+def test_an_async_command_runs_with_or_without_an_event_loop(caplog):
+    commands, done = Commands(), []
+
+    @commands.on("set a timer for {minutes} minutes")
+    async def timer(minutes: Annotated[int, range(60)]):
+        await asyncio.sleep(0)
+        done.append(minutes)
+        return minutes
+
+    async def in_a_loop():
+        commands.run(result)  # nobody awaits this one
+        return await commands.run(result)
+
+    async def leaving_at_once():
+        commands.run(result)
+
+    result = recognizer().transcribe(clip("timer"), grammar=commands.grammar)
+    assert commands.run(result) == asyncio.run(in_a_loop()) == 10 and done == [10] * 3
+    asyncio.run(leaving_at_once())
+    assert "timer was cancelled" in caplog.text
+
+
+async def stream():
+    yield
+
+
 def unbounded(n: int): ...
 def bare(n): ...
 def one(n: Literal["a"]): ...
@@ -73,6 +113,7 @@ def light(): ...
         (one, "go {n} {1..3:k}", "write the slot k"),
         (one, "go {n} <rule>", "not defined"),
         (one, "go ({n}", "lacks a"),
+        (stream, "go", "runs nothing"),
         (light, "go", "another command has that name"),
     ],
 )
