@@ -4,6 +4,8 @@ import atexit
 import logging
 import os
 import shutil
+import stat
+import sys
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
@@ -16,6 +18,7 @@ from edge_spec.errors import EdgeSpecError
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
+_ACCESS_LIST = "system.posix_acl_access"
 _BLOCK = 1 << 18  # bytes that stay in the CPU's cache between reading and hashing
 
 
@@ -28,19 +31,45 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def replacing(target: Path, durable: bool = True) -> Iterator[Path]:
-    """Yield a free path beside `target`; what is written there becomes `target` in one step."""
+def replacing(target: Path, durable: bool = True, private: bool = False) -> Iterator[Path]:
+    """Yield a path beside `target`; what is written there becomes `target` in one step.
+
+    A file that is replaced keeps its permissions, unless the new one is `private`: its owner's
+    alone. In both cases the path is an empty file that nobody else can open. Write into that file,
+    and do not make it anew.
+    """
     partial = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
+        if private or target.is_file():
+            partial.touch(0o600, exist_ok=False)
         yield partial
         # Without this, a power cut can leave the new name on contents that never reached the disk.
         files = partial.iterdir() if partial.is_dir() else [partial]
         for file in files if durable else ():
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
+        if not private and target.is_file():
+            _copy_permissions(target, partial)
         partial.replace(target)
     finally:
         _remove(partial)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    if sys.platform == "win32":  # a file has its folder's there
+        return
+    status = old.stat()
+    for owner, group in (-1, status.st_gid), (status.st_uid, -1):
+        with suppress(OSError):  # only root may give a file away
+            os.chown(new, owner, group)
+    mode = stat.S_IMODE(status.st_mode) & 0o777
+    if new.stat().st_gid != status.st_gid:
+        mode &= 0o707 | (mode & 0o007) << 3  # another group gets no more than everybody had
+    elif sys.platform == "linux":
+        with suppress(OSError):  # with an access list, the group's bits are only its mask
+            os.setxattr(new, _ACCESS_LIST, os.getxattr(old, _ACCESS_LIST))
+    with suppress(OSError):  # FAT has no modes
+        new.chmod(mode)
 
 
 def cached(name: str, create: Callable[[Path], None]) -> Path:

@@ -152,7 +152,7 @@ def _lmdb_file(contexts: np.ndarray, ends: np.ndarray, rows: bytes, scratch: Pat
     keys, bounds = contexts.astype(">u8").tobytes(), np.append(0, ends).data
     items = ((keys[8 * i : 8 * i + 8], rows[bounds[i] : bounds[i + 1]]) for i in range(len(ends)))
     room = (3 * (len(rows) + _LMDB_BYTES_PER_ROW * len(ends)) >> 20) + 2 << 20
-    scratch.unlink(missing_ok=True)
+    scratch.write_bytes(b"")  # and not removed, since it has the permissions that the map needs
     with lmdb.open(str(scratch), room, subdir=False, lock=False, sync=False) as environment:
         with environment.begin(write=True) as transaction:
             transaction.cursor().putmulti(items, append=True)

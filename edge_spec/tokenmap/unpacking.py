@@ -52,7 +52,11 @@ def _from_cache(container: Container, section: str, checksum: str) -> Environmen
     with suppress(OSError, lmdb.Error):  # the cache may be read-only, or being cleared
         if not _is_whole(path, checksum):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path, durable=False) as partial, partial.open("wb") as file:
+            # The map itself may be for its owner alone.
+            with (
+                replacing(path, durable=False, private=True) as partial,
+                partial.open("wb") as file,
+            ):
                 file.writelines(container.blocks(section))
         with suppress(OSError):
             os.utime(path)
