@@ -100,8 +100,7 @@ class HomeAssistant:
         _log.info("Home Assistant has %d names, %d areas, %d floors and %d triggers.", *counts)
         with suppress(OSError):  # they are only needed after a restart while it is down
             self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with replacing(self._file) as partial:
-                partial.touch(0o600)
+            with replacing(self._file, private=True) as partial:
                 partial.write_text(json.dumps(names), encoding="utf-8")
 
 
@@ -136,7 +135,8 @@ class Connection:
         await asyncio.sleep(_SETTLE)  # they come in bursts
 
     async def receive(self, seconds: float = _ANSWER) -> Any:
-        message = await self._socket.receive(seconds)
+        # aiohttp's own timeout starts again at each ping, and Home Assistant sends one every 55 s.
+        message = await asyncio.wait_for(self._socket.receive(), seconds)
         if message.type != aiohttp.WSMsgType.TEXT:
             raise EdgeSpecError("it closed the connection")
         return message.json()

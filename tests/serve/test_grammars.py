@@ -21,6 +21,7 @@ from wyoming.wake import Detect
 
 from edge_spec.cli.wyoming_flags import from_environment
 from edge_spec.grammar.grammar import network_of
+from edge_spec.serve import home_assistant
 from edge_spec.serve.grammars import Grammars
 from edge_spec.serve.home_assistant import HomeAssistant
 from edge_spec.serve.home_names import fetch_names
@@ -34,7 +35,7 @@ class Home:
 
     def __init__(self):
         self.name, self.sockets, self.loop = "Desk lamp", [], asyncio.new_event_loop()
-        self.triggers = []
+        self.triggers, self.heartbeat = [], None
 
     def answers(self):
         lights = {"light.a": self.name, "light.hidden": "Hidden"}
@@ -57,7 +58,7 @@ class Home:
         }
 
     async def talk(self, request):
-        await (client := web.WebSocketResponse()).prepare(request)
+        await (client := web.WebSocketResponse(heartbeat=self.heartbeat)).prepare(request)
         await client.send_json({"type": "auth_required"})
         known = (await client.receive_json())["access_token"] == TOKEN
         await client.send_json({"type": "auth_ok" if known else "auth_invalid"})
@@ -124,6 +125,23 @@ def test_names_are_fetched_followed_and_kept_for_when_the_home_is_down(tmp_path,
     with server(log, *arguments) as process:
         wait_for(log, "Using the last ones")
         assert text_of(ask(process.urls[0], audio("kitchen"))) == spelled
+
+
+def test_names_are_polled_though_pings_come_more_often(tmp_path, monkeypatch):
+    async def follow(api):
+        names = asyncio.Queue()
+        following = asyncio.create_task(HomeAssistant(api, TOKEN, names.put_nowait).follow())
+        await asyncio.wait_for(names.get(), 20)
+        home.name = "Front Door"  # with no event
+        assert "Front Door" in str(await asyncio.wait_for(names.get(), 20))
+        assert len(home.sockets) == 1
+        following.cancel()
+
+    monkeypatch.setenv("EDGE_SPEC_CACHE", str(tmp_path))
+    monkeypatch.setattr(home_assistant, "_POLL", 4)
+    (home := Home()).heartbeat = 2
+    with home.running() as api:
+        asyncio.run(follow(api))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the user's own folder guards them there")
