@@ -1,13 +1,15 @@
 """Keeps the commands that were asked about, as a manifest whose labels are yet to be written."""
 
+import errno
 import json
 import logging
 import os
 import time
 import uuid
 import wave
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 
@@ -50,14 +52,25 @@ class Doubtful:
         used = sum(each.stat().st_size for each in os.scandir(self._folder))
         if used + len(sound) + len(line) + 44 > MOST_BYTES:  # with the WAV header
             raise OSError(f"it has reached {MOST_BYTES >> 20} MB.")
-        with self._opened(name) as file, wave.open(file, "wb") as writer:
-            writer.setparams((1, 2, SAMPLE_RATE, len(sound) // 2, "NONE", ""))
-            writer.writeframes(sound)
-        with self._opened(MANIFEST) as file:
-            file.write(line)
+        try:
+            with self._opened(name) as file, wave.open(file, "wb") as writer:
+                writer.setparams((1, 2, SAMPLE_RATE, len(sound) // 2, "NONE", ""))
+                writer.writeframes(sound)
+            self._append(line)
+        except OSError:
+            (self._folder / name).unlink(missing_ok=True)
+            raise
 
-    def _opened(self, name: str) -> BinaryIO:
+    def _append(self, line: bytes) -> None:
+        """The whole row or none of it, and on a line of its own."""
+        with self._opened(MANIFEST, "a+b", buffering=0) as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+            line = line if file.read(1) in (b"", b"\n") else b"\n" + line
+            if (written := file.write(line)) < len(line):
+                if file.tell() == os.fstat(file.fileno()).st_size:  # or another writer came after
+                    file.truncate(file.tell() - written)
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def _opened(self, name: str, mode: str = "ab", buffering: int = -1) -> IO[bytes]:
         """For its owner alone."""
-        return open(
-            self._folder / name, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)
-        )  # noqa: PTH123
+        return open(self._folder / name, mode, buffering, opener=partial(os.open, mode=0o600))
