@@ -12,7 +12,7 @@ from edge_spec.checkpoints.models import identity
 from edge_spec.kernels.program import FloatMatrix, Int8Matrix
 from edge_spec.storage import checksum_of, loaded
 
-_LAYOUT = 7  # raise this whenever the stored arrays or their layouts change
+_LAYOUT = 8  # raise this whenever the stored arrays or their layouts change
 
 
 Arrays = Iterator[tuple[str, np.ndarray]]

@@ -43,15 +43,29 @@ def _rare_sinks(encoder: Encoder, samples: np.ndarray) -> np.ndarray:
     return sinks if len(sinks) <= _FEW_SINKS else sinks[:0]
 
 
+def _stored_rows(sinks: np.ndarray) -> np.ndarray:
+    """The row behind each stored key: the middle of each stretch, and then the sinks.
+
+    A sink in the middle would count again for every row of its stretch, so there the row that is
+    furthest from any is taken.
+    """
+    stretches = folding.stretches(len(sinks))[:, : PADDING_KEYS - len(sinks)]
+    middles = stretches.sum(axis=0) // 2
+    for index in np.flatnonzero(np.isin(middles, sinks)):
+        rows = np.arange(*stretches[:, index])
+        middles[index] = rows[np.abs(rows[:, None] - sinks).min(axis=1).argmax()]
+    return np.concatenate([middles, sinks])
+
+
 def padding_arrays(encoder_weights: Weights, decoder_weights: Weights, team: Team) -> Arrays:
     """Each layer's keys and values at the stored positions, in the layout of `store_keys`."""
     width, encoder = encoder_weights.width, Encoder(encoder_weights, None, team)
     clips = [_donor(name) for name in _DONORS]
     with team.awake():
         sinks = _rare_sinks(encoder, clips[0])
-    yield "stretches", (stretches := folding.stretches(len(sinks)))
+    yield "stretches", folding.stretches(len(sinks))
     wants_sink = np.arange(PADDING_KEYS) >= PADDING_KEYS - len(sinks)
-    positions = np.concatenate([stretches.sum(axis=0)[~wants_sink] // 2, sinks])
+    positions = _stored_rows(sinks)
 
     both = np.zeros((encoder_weights.layers, PADDING_KEYS, 2 * width), np.float32)
     output = np.zeros((PADDING_KEYS, width), np.float32)

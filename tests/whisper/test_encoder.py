@@ -108,21 +108,25 @@ def test_encoded_and_stored_keys_always_stand_for_the_whole_window(sinks):
     assert folding.rows_to_encode(1450) == 1500
 
 
-def test_a_models_few_sinks_get_keys_of_their_own(monkeypatch):
-    """tiny.en has about ten. large-v3-turbo breaks its texts off if it loses its own."""
-    folder, team = model_folder("tiny.en"), engine().team
+@pytest.mark.parametrize("kernels", cpu.supported_paths())
+def test_a_models_few_sinks_get_keys_of_their_own(kernels):
+    """tiny.en has about ten. large-v3-turbo breaks its texts off if it loses its own.
+
+    Rounding decides which rows they are, and moves a few other rows far. So this counts the sinks
+    that the stored keys stand for, and bounds the error of the median row.
+    """
+    folder, team = model_folder("tiny.en"), engine(kernels).team
     heard = Weights(folder, "encoder", lambda: encoder_arrays(folder))
     said = Weights(folder, "decoder", lambda: decoder_arrays(folder))
-    full = Encoder(heard, None, team).encode(clip("music"), fold=False, merge=False)[0]
+    stored, whole = dict(padding.padding_arrays(heard, said, team)), Encoder(heard, None, team)
+    sinks = padding._rare_sinks(whole, padding._donor("timer.flac"))
+    stands_for = np.exp(folding.padding_bias(stored["stretches"], folding.FIRST_STORED))
+    assert 5 <= len(sinks) <= 20
+    assert stands_for[np.isin(padding._stored_rows(sinks), sinks)].sum() == len(sinks)
 
-    def error():
-        stored = dict(padding.padding_arrays(heard, said, team))
-        folded, _ = Encoder(heard, stored, team).encode(clip("music"), fold=True, merge=False)
-        return difference(folded, full[: len(folded)])
-
-    with_sinks = error()
-    monkeypatch.setattr(padding, "_FEW_SINKS", 0)
-    assert with_sinks < error()
+    folded, _ = Encoder(heard, stored, team).encode(clip("music"), fold=True, merge=False)
+    full, _ = whole.encode(clip("music"), fold=False, merge=False)
+    assert np.median(list(map(difference, folded, full))) < 0.08
 
 
 def test_each_kernel_path_records_its_own_padding():
