@@ -79,7 +79,7 @@ def stamp(*files: Path) -> str:
 
 def _download(repository: str, target: Path) -> None:
     """The weights do not stay in Hugging Face's cache, where they would be a second, larger copy.
-    Their folder outlasts an interruption, so that the download can go on."""
+    Their folder outlasts an interruption, so that only the unfinished file is fetched again."""
     passing = target.with_name(f".{hub.cache_name(repository)}.download")
     weights = partial(hub.fetch_present, repository, into=passing)
     files = hub.fetch_present(repository, _SHARED_FILES)
