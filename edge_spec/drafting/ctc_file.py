@@ -23,7 +23,7 @@ class Kind(NamedTuple):
     name: str
     key: str  # in the file's metadata
     command: str
-    mode: int = 0o666  # of a new file, before the umask
+    is_private: bool = False  # for its owner alone
     format: int = 1  # the latest
 
 
@@ -123,8 +123,7 @@ def write(kind: Kind, facts: dict[str, Any], arrays: Arrays, path: Path) -> None
     facts = {"format": kind.format} | facts
     facts["sha256"] = _checksum(facts, arrays)
     try:
-        with replacing(path) as partial:
-            partial.touch(kind.mode)
+        with replacing(path, private=kind.is_private) as partial:
             partial.write_bytes(save(arrays, {kind.key: json.dumps(facts)}))
     except OSError as error:
         raise EdgeSpecError(

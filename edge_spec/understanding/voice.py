@@ -20,7 +20,7 @@ from edge_spec.results import Intent
 from edge_spec.text.symbols import plain
 from edge_spec.whisper.mel import SAMPLES_PER_ROW
 
-_KIND = ctc_file.Kind("voice", "edge-spec-voice", "`edge-spec adapt`", 0o600, format=2)
+_KIND = ctc_file.Kind("voice", "edge-spec-voice", "`edge-spec adapt`", is_private=True, format=2)
 SIGNATURE = rb".{8}\{.*edge-spec-voice"
 _PARTS = 6
 _MOST = 6.0  # nats, so that a recording never outweighs what the model clearly hears
