@@ -7,17 +7,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from edge_spec.stream.endpointing import HOLD, PRE_ROLL, TAIL, Endpointer, Span
+from edge_spec.stream.endpointing import HOLD, PRE_ROLL, START, TAIL, Endpointer, Span
 from edge_spec.stream.foreground import Foreground
+from edge_spec.stream.lost_words import Cut
+from edge_spec.stream.playback import Playback
 from edge_spec.stream.sleep import Glance, Sleep
 
 # In frames.
-_AWAKE, _UNANSWERED = 156, 470  # without speech: until it sleeps, or else until a question lapses
-_ECHO = 10  # of the device's own voice
+_AWAKE, _UNANSWERED = 156, 470  # until it sleeps, or else until a question lapses
 _SOFT_END = 5  # that belong to a louder voice, after its loud frames
 _SOFT_WORDS = 30  # after its last frame that cannot be the talk's
 _LAG = 8  # by which the detector outlasts a wake phrase. A command that begins then is still whole
-_REMEMBERED = 200
+_REMEMBERED, _MOST_CUTS = 200, 8
+_WORD = 50  # a ratio of powers. A sound this near to the loudest of a wake phrase may be a word
 _STILL, _CREEP = 2.0, 1.02  # times the background's power, which may rise this much in a batch
 
 Frame = tuple[float, float]  # its probability of speech, and its power
@@ -32,20 +34,23 @@ class Attention:
         self.hears_over_talk = self.has_urgent = False  # the latter: intents that are `at_once`
         self._past: deque[Frame] = deque(maxlen=_REMEMBERED)
         self._seen = 0  # frames that have had their first turn
-        self._awake_until = self._reply_until = 0.0
-        self._muted: list[tuple[float, float]] = []  # from and until. Any thread may add one
+        self.playback = Playback()
+        self._called: int | None = None  # the frame of the latest call, until that lapses
+        self._asked: int | None = None  # likewise, of a question
+        self.cuts: deque[Cut] = deque(maxlen=_MOST_CUTS)
+        self._unheard: Cut | None = None  # speech that was slept through, or taken for talk
         self._over_talk = False  # whether only the louder voice counts
         self._loud: deque[int] = deque(maxlen=_REMEMBERED)  # its latest frames
         self._surely_loud = 0  # the latest that cannot be the talk's
-        self._background, self._phrase_until = math.inf, 0
+        self._background, self._phrase_until, self._phrase_power = math.inf, 0, 0.0
 
     @property
     def is_asleep(self) -> bool:
-        return bool(self.sleep) and not self._waits(max(self._awake_until, self._reply_until))
+        return bool(self.sleep) and not (self._waits(self._called) or self.awaits_reply)
 
     @property
     def awaits_reply(self) -> bool:
-        return self._waits(self._reply_until)
+        return self._waits(self._asked)
 
     @property
     def is_idle(self) -> bool:
@@ -70,22 +75,31 @@ class Attention:
         endpointer, (probability, power) = self._endpointer, self.frames.popleft()
         position, glance = endpointer.position + 1, None
         self._past.append((probability, power))
-        self._awake_until *= self._waits(self._awake_until)
-        self._reply_until *= self._waits(self._reply_until)
+        self._called = self._called if self._waits(self._called) else None
+        if self._asked is not None and not self.awaits_reply:
+            self._asked = None
         if position > self._seen:
             self._seen = position
             began = self.hears_over_talk and self._foreground.step(probability >= HOLD, power)
             self._note_loud(position, began)
-            # After a few rejected words, the speaker may well begin again with the phrase.
-            is_unsure = self._is_playing(position) or endpointer.has_fragment
+            # After a few rejected words or a question, the speaker may well begin with the phrase.
+            is_unsure = endpointer.has_fragment or self.awaits_reply
+            is_unsure = is_unsure or self.playback.is_audible(position)
             if self.sleep and (self.is_asleep or is_unsure):
                 glance = self.sleep.step(position, probability, power)
             if began and not glance and self._listens(position):
                 endpointer.position, self._over_talk = position, True
+                if (talk := endpointer.current) and talk.speech_start < position - began - PRE_ROLL:
+                    self._unheard = Cut(position - began - PRE_ROLL, is_the_speakers=False)
                 self._go_back(position - began, PRE_ROLL)
                 return None
         is_heard = self._listens(position) and self._is_the_speaker(position)
-        is_heard = is_heard and position > self._phrase_until
+        if probability >= START and not is_heard:
+            self._note_unheard(position)
+        if is_heard and position <= self._phrase_until:
+            is_heard = False
+            if probability >= HOLD and power * _WORD > self._phrase_power:  # a quick "don't"?
+                endpointer.keep_lead_in()
         span = endpointer.step(probability * is_heard, power)
         if span and glance:  # the glance can wait for a frame
             assert self.sleep
@@ -99,32 +113,26 @@ class Attention:
         powers = [power for _, power in self._past][start - position :][: end - start]
         self._over_talk = foreground.stands_out(powers)
         self.sleep.forget(end)
-        self._phrase_until = end + _LAG
-        self._awake_until = max(position, end) + _AWAKE
+        self._phrase_until, self._phrase_power = end + _LAG, max(powers, default=0.0)
+        self._called, self._unheard = max(position, end), None
+        self.cuts.clear()
         self._go_back(min(end, position), 0)
 
     def rest(self, stays_awake: bool = False) -> None:
-        """After speech that has had its result."""
+        """After speech that has had its result. Whatever that was, a question is closed."""
+        self._asked = None
         if not stays_awake:
-            self._awake_until = self._reply_until = 0
+            self._called = None
         if self.sleep:
             self.sleep.forget(self._endpointer.position - PRE_ROLL)
 
-    def await_reply(self, awaits: bool, position: int) -> None:
-        since = max([position, *(until for _, until in self._muted if until < math.inf)])
-        self._reply_until = since + self._patience if awaits else 0
+    def ask(self, position: int | None) -> None:
+        """Await a reply from this frame on, or none."""
+        self._asked = position
 
-    def mute(self, position: int) -> None:
-        self._muted = [*self._muted[-15:], (position, math.inf)]
-
-    def unmute(self, position: int) -> None:
-        """The time for a reply or a command begins when the device has finished."""
-        if self.awaits_reply:
-            self._reply_until = position + self._patience
-        if self._waits(self._awake_until):
-            self._awake_until = position + _AWAKE
-        index = max(n for n, (_, until) in enumerate(self._muted) if until == math.inf)
-        self._muted[index] = self._muted[index][0], position
+    def cuts_before(self, span: Span, level: float) -> list[Cut]:
+        """The speech that was cut away, and may have been the start of this."""
+        return [cut for cut in (*self.cuts, self._unheard) if cut and cut.bears_on(span, level)]
 
     def without_last_words(self, span: Span) -> Span | None:
         """A command may have run on into the talk. None if its last words are surely its own."""
@@ -134,26 +142,22 @@ class Attention:
         ends = [at + _SOFT_END for at, later in pairwise(frames) if later - at > _SOFT_END]
         return replace(span, speech_end=ends[-1], end=ends[-1] + TAIL) if ends else None
 
-    def is_muted(self, span: Span) -> bool:
-        """Whether the device's own voice may be in it."""
-        first, last = span.speech_start, span.speech_end
-        return any(last > start and first < until + _ECHO for start, until in self._muted)
-
-    @property
-    def _patience(self) -> int:
-        return _AWAKE if self.sleep else _UNANSWERED
-
-    def _waits(self, until: float) -> bool:
+    def _waits(self, since: int | None) -> bool:
         """Speech that begins in time may go on for longer."""
+        if since is None:
+            return False
         span = self._endpointer.current
         now = span.speech_start if span else self._endpointer.position
-        return bool(until) and (now < until or self._is_playing(now))
-
-    def _is_playing(self, position: int) -> bool:
-        return any(start <= position < until + _ECHO for start, until in self._muted)
+        return now < self.playback.end_of_prompt(since) + (_AWAKE if self.sleep else _UNANSWERED)
 
     def _listens(self, position: int) -> bool:
-        return not self.is_asleep or (self.has_urgent and self._is_playing(position))
+        return not self.is_asleep or (self.has_urgent and self.playback.is_audible(position))
+
+    def _note_unheard(self, position: int) -> None:
+        if not self._listens(position):
+            self._unheard = Cut(position - PRE_ROLL, is_the_speakers=False)
+        elif self._endpointer.quiet > _LAG:
+            self._unheard = None  # the talk outlasts the louder voice, so it is someone else's
 
     def _note_loud(self, position: int, began: int) -> None:
         self._loud.extend(range(position - began, position))
@@ -164,16 +168,16 @@ class Attention:
 
     def _is_the_speaker(self, position: int) -> bool:
         foreground = self._foreground
-        is_called = self._waits(self._awake_until) and foreground.level
+        is_called = self._waits(self._called) and foreground.level
         self._over_talk &= bool(foreground.is_speaking or is_called or self._endpointer.current)
         return not self._over_talk or any(0 <= position - at <= _SOFT_END for at in self._loud)
 
     def _after_the_devices_voice(self) -> Span | None:
         """A reply may follow sooner than a pause would end the question."""
         endpointer, span = self._endpointer, self._endpointer.current
-        if not (span and self.is_muted(span)) or endpointer.quiet < TAIL:
+        if not (span and self.playback.overlaps(span)) or endpointer.quiet < TAIL:
             return None
-        if any(start <= endpointer.position < until for start, until in self._muted):
+        if self.playback.is_on(endpointer.position):
             return None
         self._foreground.forget_talk()
         return endpointer.close()

@@ -11,7 +11,7 @@ START, HOLD = 0.5, 0.35
 PRE_ROLL = 16  # frames: the detector can be this late for a soft first word
 TAIL = 4  # frames kept after the speech, for a last consonant
 LONGEST = 930  # frames: just under Whisper's 30 s
-_LONG = 780  # frames; from here on any short pause will do, so that no word is cut at LONGEST
+LONG = 780  # frames; from here on any short pause will do, so that no word is cut at LONGEST
 # Powers. A sound this near the speech, and this far over the background, may be a missed word.
 _NEAR_SPEECH, _OVER_BACKGROUND = 1 / 30, 8
 
@@ -52,6 +52,7 @@ class Endpointer:
         self.commands_only = False  # whether quiet talk is dropped when someone speaks over it
         self.position = 0  # frames so far
         self._free_from = 0  # the frames before this belong to earlier commands
+        self._whole_until = 0  # a command that begins before this has all the frames since then
         self._speech: tuple[int, int] | None = None
         self._loudest: list[float] = []  # powers, in the current command
         self._loud_until = 0
@@ -67,7 +68,7 @@ class Endpointer:
         if self._speech is None:
             return None
         first, last = self._speech
-        start = max(first - PRE_ROLL, self._free_from)
+        start = self._start_for(first)
         if self._fragment:
             start, first = self._fragment.span.start, self._fragment.span.speech_start
         return Span(start, min(last + TAIL, self.position), first, last)
@@ -85,7 +86,7 @@ class Endpointer:
     def needed_from(self) -> int:
         """No command, now or later, includes a frame before this one."""
         span = self._fragment.span if self._fragment else self.current
-        return span.start if span else max(self.position - PRE_ROLL, self._free_from)
+        return span.start if span else self._start_for(self.position)
 
     def has_paused(self, frames: int) -> bool:
         """Only the whole pause shows its background, and so which of its frames were sounds."""
@@ -107,7 +108,7 @@ class Endpointer:
         if self._fragment and not self._may_belong_to(self._fragment):
             self._fragment = None
         length = self.position - self.needed_from
-        if length >= LONGEST or (length >= _LONG and self.quiet >= TAIL):
+        if length >= LONGEST or (length >= LONG and self.quiet >= TAIL):
             return self.finish()
         if self.has_paused(self.pause):
             return self.finish()
@@ -121,6 +122,7 @@ class Endpointer:
         """End the current command here."""
         if span := self.current:
             self._free_from, self._last = span.end, _Fragment(span, self._level)
+            self._whole_until = 0
         self._speech, self._fragment, self._loudest, self._louder = None, None, [], []
         return span
 
@@ -133,6 +135,11 @@ class Endpointer:
         """Forget all speech, and go on from this frame."""
         self.close()
         self.position, self._free_from, self._pause_powers = position, max(free_from, 0), []
+        self._whole_until = 0
+
+    def keep_lead_in(self) -> None:
+        """If speech begins soon, its command has all the audio since the restart."""
+        self._whole_until = self.position + RESUMES_WITHIN
 
     def keep_as_fragment(self) -> None:
         """If speech resumes soon, the command that has just ended is heard again before it."""
@@ -145,6 +152,9 @@ class Endpointer:
     @property
     def _level(self) -> float:
         return self._loudest[-1] if len(self._loudest) == _VOWEL else 0.0
+
+    def _start_for(self, first: int) -> int:
+        return max(0 if first < self._whole_until else first - PRE_ROLL, self._free_from)
 
     def _fades(self, probability: float, power: float) -> bool:
         in_doubt = probability < min(self._probability, _IN_DOUBT)

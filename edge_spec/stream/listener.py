@@ -1,6 +1,5 @@
 """The streaming interface: audio blocks in, partial and final results out."""
 
-import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,10 +15,11 @@ from edge_spec.options import ListenOptions, PathLike
 from edge_spec.pipeline.request import check_answering
 from edge_spec.pipeline.result import silent
 from edge_spec.recognizer import Recognizer
-from edge_spec.results import Intent, Stats, Transcript
+from edge_spec.results import REJECT, Intent, Stats, Transcript
 from edge_spec.stream.doubtful import Doubtful
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
-from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Stream
+from edge_spec.stream.lost_words import has_command, with_lost_start
+from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Final, Stream
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
 from edge_spec.stream.sleep import Glance, Sleep
 
@@ -74,6 +74,7 @@ class Listener:
         self._sleep = Sleep(recognizer.wake_phrases(phrases)) if phrases else None
         self._stream = Stream(Endpointer(TAIL), recognizer.mode == "exact", self._sleep)
         self._answering: Transcript | None = None
+        self._heard_as_reply_to: Transcript | None = None  # by the latest recognition
         # Callers also give wrappers of their own, which may know nothing of these two.
         self._own_grammar = getattr(recognizer, "grammar", None)
         self._learn = getattr(recognizer, "learn", lambda result: None)
@@ -103,26 +104,24 @@ class Listener:
 
     @property
     def answering(self) -> Transcript | None:
-        """The result that the next speech replies to. It lapses if nobody speaks."""
+        """The result that the next speech replies to. Any speech closes it, and it lapses."""
         return self._answering if self._stream.attention.awaits_reply else None
 
     @answering.setter
     def answering(self, result: Transcript | None) -> None:
         check_answering(result)
         self._answering, self.grammar = result, self._grammar  # what was heard so far is forgotten
-        self._stream.attention.await_reply(result is not None, self._position)
+        self._stream.attention.ask(None if result is None else self._position)
 
     @contextmanager
     def speaking(self) -> Iterator[None]:
         """While the device plays sound, only the wake phrase and `at_once` intents count."""
-        attention, first, began = self._stream.attention, self._position, time.monotonic()
-        attention.mute(first)
+        playback = self._stream.attention.playback
+        playback.begin(self._position)
         try:
             yield
         finally:
-            # If the caller was busy playing, that audio still waits in the microphone's queue.
-            played = math.ceil((time.monotonic() - began) / FRAME_SECONDS)
-            attention.unmute(max(self._position, first + played))
+            playback.end(self._position)
 
     @property
     def _position(self) -> int:
@@ -159,12 +158,13 @@ class Listener:
         if (
             self._partials
             and self._stream.latest
-            and not self._stream.attention.is_muted(self._stream.latest[0].span)
+            and not self._stream.attention.playback.overlaps(self._stream.latest[0].span)
         ):
             attempt, transcript = self._stream.latest
             span = self._stream.endpointer.current
             has_resumed = not span or span.speech_end != attempt.span.speech_end
-            shown = transcript.free_text, None if has_resumed else transcript.intent
+            is_open = has_resumed or self._stream.follows_a_cut(attempt, transcript)
+            shown = transcript.free_text, None if is_open else transcript.intent
             if transcript.free_text and shown != self._shown:
                 self._shown = shown
                 yield replace(
@@ -191,13 +191,35 @@ class Listener:
             elif isinstance(step, Attempt):
                 self._recognize(step)
             else:
-                self._shown, (span, result, sound) = ("", None), step
+                self._shown, result = ("", None), self._accounted_for(step)
                 if result.text:
                     self._learn(result)
                     if self._doubtful:
-                        self._doubtful.keep(sound, result)
+                        self._doubtful.keep(step.samples, result)
                     for part in result.parts or [result]:
-                        yield self._heard(True, span, part, arrived)
+                        yield self._heard(True, step.span, part, arrived)
+
+    def _accounted_for(self, final: Final) -> Transcript:
+        """What may be given of a result. A reply lacks no start, since the question has that."""
+        result = final.transcript
+        if result.text and has_command(result):
+            is_muted = self._stream.attention.playback.overlaps(final.span)
+            asked = self._heard_as_reply_to
+            if is_muted and asked and result.intent in [each.intent for each in asked.alternatives]:
+                return replace(result, text="")  # the device's question names it
+            self._stream.attention.ask(None)
+            if final.follows_a_cut and not (asked and self._needs_the_question(final)):
+                return with_lost_start(result)
+        elif final.follows_a_cut and self._grammar is None:
+            return replace(result, text="")
+        return result
+
+    def _needs_the_question(self, final: Final) -> bool:
+        alone = self._recognizer.transcribe(final.samples, learn=False, grammar=self._grammar)
+        meant = final.transcript.intent
+        return meant is not None and (
+            alone.verdict == REJECT or alone.alternatives[0].intent != meant
+        )
 
     def _look(self, glance: Glance, arrived: float) -> Iterator[Heard]:
         assert self._sleep
@@ -211,8 +233,9 @@ class Listener:
         stream, whole = self._stream, not attempt.speaking
         grammar = self._grammar if whole else None
         changed: Any = {} if grammar is self._own_grammar else {"grammar": grammar or False}
-        if grammar and self.answering:
-            changed["answering"] = self.answering
+        self._heard_as_reply_to = self.answering
+        if grammar and self._heard_as_reply_to:
+            changed["answering"] = self._heard_as_reply_to
         if grammar and self._sleep:
             changed["wake"] = self._options.wake_phrases
         transcript = self._recognizer.transcribe(

@@ -14,8 +14,11 @@ from edge_spec.audio.vad import FRAME, SpeechDetector
 from edge_spec.results import REJECT, Transcript
 from edge_spec.stream.attention import Attention
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
+from edge_spec.stream.lost_words import Cut, ends_in_a_denial
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses, is_fragment
+from edge_spec.stream.playback import MARGIN
 from edge_spec.stream.sleep import Glance, Sleep
+from edge_spec.text.words import QUESTION_MARKS
 
 if TYPE_CHECKING:
     from edge_spec.pipeline.waking import Sighting
@@ -39,6 +42,7 @@ class Final(NamedTuple):
     span: Span
     transcript: Transcript
     samples: np.ndarray
+    follows_a_cut: bool = False  # whether its start may have been cut away
 
 
 class Stream:
@@ -89,7 +93,7 @@ class Stream:
             if attempt := self._checkpoint():
                 if attempt not in self._results:
                     return attempt
-                if self._has_ended(self._results[attempt]):
+                if self._has_ended(attempt.span, self._results[attempt]):
                     self.endpointer.finish()
                     self._ended = attempt
                     break
@@ -109,7 +113,7 @@ class Stream:
     def optional(self, partials: bool, early: bool) -> Attempt | None:
         """What is worth recognising while the command is open: it may be the final, or draft it."""
         span, quiet, latest = self.endpointer.current, self.endpointer.quiet, self.latest
-        if span is None or self._ended or self.attention.is_muted(span):
+        if span is None or self._ended or self.attention.playback.overlaps(span):
             return None
         since, busy = span.speech_start, 0.0
         if latest:
@@ -150,6 +154,14 @@ class Stream:
         self._results = {a: t for a, t in self._results.items() if a.span.speech_end == until}
         self._results[attempt] = transcript
 
+    def follows_a_cut(self, attempt: Attempt, heard: Transcript) -> bool:
+        span = attempt.span
+        cuts = self.attention.cuts_before(span, self._level(attempt))
+        if not self.judged:  # nothing can be asked about, so only a sure loss within a pause counts
+            cuts = [each for each in cuts if span.speech_start - each.end < self._pauses.usual]
+        needs_proof = self._is_urgent(heard) or not self.judged
+        return any(each.is_the_speakers or not needs_proof for each in cuts)
+
     def _final(self, ended: Attempt) -> Attempt | Final:
         if ended.end == (ended.span.speech_end + TAIL) * FRAME and self._ends_commands:
             ended = self._paused(ended.span)  # so that the final is the result that was expected
@@ -161,22 +173,45 @@ class Stream:
         if has_more and (span := self.attention.without_last_words(ended.span)):
             self._ended = Attempt(span, span.end * FRAME, speaking=False)
             return self._final(self._ended)
-        final = Final(ended.span, heard, self.samples(ended))
+        attention, span = self.attention, ended.span
+        final = Final(span, heard, self.samples(ended), self.follows_a_cut(ended, heard))
         self._ended, self._results = None, {}
-        intent = final.transcript.intent
-        if self.attention.is_muted(final.span):
-            is_urgent = intent and intent.name in self._pauses.at_once
-            return (
-                final
-                if is_urgent
-                else final._replace(transcript=replace(final.transcript, text=""))
-            )
-        if is_fragment(final.transcript, final.span):
+        if attention.playback.overlaps(span):
+            if not self._is_urgent(heard) or attention.playback.frames(span):
+                self._set_aside(span, heard)
+                return final._replace(transcript=replace(heard, text=""))
+        elif is_fragment(heard, span):
             self.endpointer.keep_as_fragment()
-            self.attention.rest(stays_awake=True)
-        elif final.transcript.text:
-            self.attention.rest()
+            attention.cuts.append(Cut(span.speech_end, level=self._level(ended)))  # if talk ends it
+            attention.rest(stays_awake=True)
+        elif heard.text:
+            attention.rest()
         return final
+
+    def _set_aside(self, span: Span, heard: Transcript) -> None:
+        """Speech that is taken for the device's own may hold the speaker's words as well."""
+        attention, words = self.attention, heard.free_text
+        if not words or heard.intent:  # a whole command leaves no word over
+            return
+        is_late, is_question = (
+            attention.playback.is_followed_by(span),
+            words.endswith(QUESTION_MARKS),
+        )
+        if is_late and not (is_question and attention.playback.is_on(span.speech_start)):
+            attention.cuts.append(Cut(span.speech_end))
+            attention.ask(None)
+        elif is_question:
+            return
+        elif ends_in_a_denial(words):
+            attention.cuts.append(Cut(span.speech_end))
+        else:
+            attention.cuts.append(Cut(span.speech_end, self._pauses.usual, is_the_speakers=False))
+
+    def _is_urgent(self, heard: Transcript) -> bool:
+        return bool(heard.intent and heard.intent.name in self._pauses.at_once)
+
+    def _level(self, attempt: Attempt) -> float:
+        return float(step_powers(self.samples(attempt), FRAME).max(initial=0))
 
     def _checkpoint(self) -> Attempt | None:
         """The audio whose meaning decides whether the pause so far ends the command."""
@@ -186,8 +221,10 @@ class Stream:
         is_due = pauses.at_once and self._is_glimpsed(span) and self.endpointer.quiet == TAIL
         return self._paused(span) if is_due or self.endpointer.has_paused(pauses.usual) else None
 
-    def _has_ended(self, heard: Transcript) -> bool:
+    def _has_ended(self, span: Span, heard: Transcript) -> bool:
         frames = self._pauses.after(heard)
+        if self.attention.playback.is_on(span.speech_end):  # see whether the sound ends with it
+            frames = max(frames, MARGIN)
         return frames == TAIL or self.endpointer.has_paused(frames)
 
     def _is_glimpsed(self, span: Span) -> bool:

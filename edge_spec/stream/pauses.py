@@ -8,7 +8,7 @@ from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.audio.vad import FRAME
 from edge_spec.options import USUAL_PAUSE_MS
 from edge_spec.results import REJECT, Transcript
-from edge_spec.stream.endpointing import TAIL, Span
+from edge_spec.stream.endpointing import LONG, TAIL, Span
 from edge_spec.text.words import QUESTION_MARKS
 
 FRAME_SECONDS = FRAME / SAMPLE_RATE
@@ -50,6 +50,8 @@ def is_fragment(heard: Transcript, span: Span) -> bool:
 
     Whisper gives almost any words a full stop, so only a question mark closes a few words.
     """
+    if span.end - span.start >= LONG - TAIL:  # it was cut for its length, and not by a pause
+        return heard.verdict == REJECT
     if heard.missing or heard.parts or heard.verdict_reason == "declined":  # it has been understood
         return False
     if heard.verdict != REJECT or not heard.text or heard.text.endswith(QUESTION_MARKS):

@@ -60,7 +60,7 @@ class Sleep:
 
     def forget(self, position: int) -> None:
         """No phrase begins before this frame."""
-        self._free_from = position
+        self._free_from = max(self._free_from, position)
 
     def _has_paused(self, position: int) -> bool:
         powers = list(self._powers)
