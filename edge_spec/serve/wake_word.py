@@ -2,17 +2,19 @@
 
 from collections.abc import AsyncIterator, Sequence
 
+import numpy as np
 from wyoming import info, wake
 from wyoming.audio import AudioChunk
 
 from edge_spec.audio.resampling import SAMPLE_RATE, Resampler
+from edge_spec.serve.calls import Call, Calls
 from edge_spec.serve.service import Refusal, Service
 from edge_spec.stream.endpointing import TAIL, Endpointer
 from edge_spec.stream.machine import Stream
 from edge_spec.stream.sleep import Glance, Sleep
 from edge_spec.understanding.wake import Phrase
 
-SILENCE = AudioChunk(SAMPLE_RATE, 2, 1, bytes(SAMPLE_RATE))
+_SILENCE = np.zeros(SAMPLE_RATE // 2, np.float32)
 
 
 def name_of(phrase: Phrase) -> str:
@@ -29,28 +31,60 @@ def describe(phrases: Sequence[Phrase], release: str) -> list[info.WakeProgram]:
 class Detector:
     """It never wakes for a command, so no words are written down."""
 
-    def __init__(self, service: Service, request: wake.Detect) -> None:
+    def __init__(
+        self, service: Service, request: wake.Detect, calls: Calls, address: object
+    ) -> None:
         offered = service.policy.wake
         phrases = [each for each in offered if name_of(each) in (request.names or ())] or offered
         if not offered or (request.names and phrases is offered):
             message = "The server has no such wake phrase. Start it with --wake PHRASE."
             raise Refusal(404, "unknown_wake_word", message)
         self._service, self._phrases, self.has_detected = service, phrases, False
-        self._stream = Stream(Endpointer(TAIL), False, Sleep(phrases))
+        self._sleep = Sleep(phrases)
+        self._stream = Stream(Endpointer(TAIL), False, self._sleep)
         self._format: tuple[int, int, int] | None = None
         self._resampler = Resampler(SAMPLE_RATE)
+        self._calls, self._address = calls, address
+        self._call: Call | None = None
+        self._resumes = 0  # the sample from which it looks again
 
     async def add(self, chunk: AudioChunk) -> AsyncIterator[wake.Detection]:
         if self._format != (chunk.rate, chunk.width, chunk.channels):
             self._format = chunk.rate, chunk.width, chunk.channels
             self._resampler = Resampler(*self._format)
         self._service.check_length(round(chunk.seconds * SAMPLE_RATE))
+        samples = self._resampler.feed(chunk.audio)
+        if self._call:
+            self._call.add(samples)
+        async for name in self._hear(samples, self._stream.received + len(samples)):
+            yield wake.Detection(name, chunk.timestamp)
+
+    async def stop(self) -> AsyncIterator[wake.Detection]:
+        """The phrase may end the audio."""
+        async for name in self._hear(_SILENCE, self._stream.received):
+            yield wake.Detection(name)
+        self.close()
+
+    def close(self) -> None:
+        if self._call:
+            self._call.end()
+        self._call = None
+
+    async def _hear(self, samples: np.ndarray, last: int) -> AsyncIterator[str]:
+        """`last` is where the client's own audio ends."""
         stream = self._stream
-        stream.feed(self._resampler.feed(chunk.audio))
+        stream.feed(samples)
         while isinstance(step := stream.advance(), Glance):
+            if step.end < self._resumes:  # the request for the last call waits for this audio
+                self._sleep.look_again()
+                continue
             found = await self._service.look_for(self._phrases, stream.samples(step))
             if found and stream.sighted(step, found):
                 stream.attention.rest()
+                start, end = step.start + found.start, step.start + found.end
+                sounds = (stream.samples(Glance(*each)) for each in ((start, end), (end, last)))
+                self.close()
+                self._call, self._resumes = Call(self._address, *sounds), end + SAMPLE_RATE
+                self._calls.add(self._call)
                 self.has_detected = True
-                name = next(name_of(each) for each in self._phrases if each.text == found.phrase)
-                yield wake.Detection(name, chunk.timestamp)
+                yield next(name_of(each) for each in self._phrases if each.text == found.phrase)

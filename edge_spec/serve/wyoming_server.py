@@ -18,6 +18,7 @@ from wyoming.wake import Detect, NotDetected
 from edge_spec.errors import EdgeSpecError
 from edge_spec.results import Transcript
 from edge_spec.serve import wake_word
+from edge_spec.serve.calls import Calls
 from edge_spec.serve.command import Command
 from edge_spec.serve.service import Refusal, Service
 
@@ -38,7 +39,7 @@ class WyomingServer:
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._info = _describe(service)
+        self._info, self._calls = _describe(service), Calls()
         self._clients: dict[_Client, asyncio.Task[Any]] = {}
 
     async def serve_client(
@@ -48,7 +49,7 @@ class WyomingServer:
         if len(self._clients) >= MOST_CONNECTIONS:
             stalest = min(self._clients, key=lambda other: (other.answering, other.last_event))
             self._clients.pop(stalest).cancel()
-        client = _Client(self._service, self._info, reader, writer)
+        client = _Client(self._service, self._info, self._calls, reader, writer)
         self._clients[client] = cast(asyncio.Task[Any], asyncio.current_task())
         try:
             with suppress(asyncio.CancelledError):
@@ -88,10 +89,13 @@ class _Client:
         self,
         service: Service,
         description: info.Info,
+        calls: Calls,
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
     ) -> None:
-        self._service, self._info = service, description
+        self._service, self._info, self._calls = service, description, calls
+        peer = writer.get_extra_info("peername")
+        self._address = peer[0] if isinstance(peer, tuple) else peer
         self._reader, self._writer = reader, writer
         self._bounded: Any = _BoundedReader(reader, service.limits.upload_bytes)
         self._request = asr.Transcribe()
@@ -108,6 +112,7 @@ class _Client:
                 if error := await self._converse():
                     await self._refuse(error)
         finally:
+            self._end_detection()
             self._end_command()
             if self._writer.transport.get_write_buffer_size():
                 self._writer.transport.abort()  # closing would wait for it to read
@@ -136,7 +141,9 @@ class _Client:
     async def _handle(self, event: Event) -> None:
         if Detect.is_type(event.type):
             self._end_command()
-            self._detector = wake_word.Detector(self._service, Detect.from_event(event))
+            self._end_detection()
+            request = Detect.from_event(event)
+            self._detector = wake_word.Detector(self._service, request, self._calls, self._address)
         elif self._detector and event.type.startswith("audio-"):
             await self._detect(self._detector, event)
         elif AudioChunk.is_type(event.type):
@@ -154,7 +161,8 @@ class _Client:
             self._current_command()
         elif asr.Transcribe.is_type(event.type):
             # Its model name is not read: a request never chooses what the server loads.
-            self._request, self._detector = asr.Transcribe.from_event(event), None
+            self._request = asr.Transcribe.from_event(event)
+            self._end_detection()
             self._drop_audio()
             self._begin()
         elif info.Describe.is_type(event.type):
@@ -167,11 +175,16 @@ class _Client:
             async for detection in detector.add(AudioChunk.from_event(event)):
                 self._send(detection)
         elif AudioStop.is_type(event.type):
-            async for detection in detector.add(wake_word.SILENCE):  # the phrase may end the audio
+            async for detection in detector.stop():
                 self._send(detection)
             if not detector.has_detected:
                 self._send(NotDetected())
             detector.has_detected = False
+
+    def _end_detection(self) -> None:
+        if self._detector:
+            self._detector.close()
+        self._detector = None
 
     def _begin(self) -> None:
         if self._in_hand:
@@ -184,7 +197,8 @@ class _Client:
     def _current_command(self) -> Command:
         if self._command is None:
             self._begin()
-            self._command = Command(self._service, self._request, self._stream)
+            claim = self._calls.claim(self._address)
+            self._command = Command(self._service, self._request, claim, self._stream)
         return self._command
 
     def _stream(self, text: str) -> None:
