@@ -36,6 +36,7 @@ FOR_TESTS = {
     "juno": "Hey Juno.",
     "nabu": "Okay Nabu, turn on the kitchen lights.",
     "yes": "Yes.",
+    "do-not": "Do not.",
     "cancel": "Never mind.",
     "number": "Twenty five minutes.",
     "no-value": "Set a timer.",

@@ -14,6 +14,7 @@ import numpy as np
 from edge_spec.audio.loudness import STEP, step_powers
 from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.serve.seams import OPENING, is_seamless
+from edge_spec.stream.running_on import Lead
 
 # Seconds from the end of a call's audio: to the request for it, and to any that may be its rest.
 _HANDOVER, _NEAR = 0.5, 3.0
@@ -25,9 +26,9 @@ _WORD, _SHORTEST_WORD = 100, 4  # a ratio of powers to the phrase's loudest, and
 class Call:
     """A wake phrase that was detected, and the audio after it."""
 
-    def __init__(self, address: object, phrase: np.ndarray, sound: np.ndarray) -> None:
-        self.address, self.sound = address, sound
-        self._least = float(step_powers(phrase).max(initial=0)) / _WORD
+    def __init__(self, address: object, lead: Lead, sound: np.ndarray) -> None:
+        self.address, self.lead, self.sound = address, lead, sound
+        self._least = float(step_powers(lead.samples).max(initial=0)) / _WORD
         self.latest = time.monotonic()  # of its detection, or else of its end
         self.has_ended = self.is_taken = False
         self.requests = 0  # that began in time to be its own
@@ -59,7 +60,7 @@ class Start(NamedTuple):
     """How a request begins."""
 
     sound: np.ndarray  # to put before its audio
-    is_whole: bool = False  # whether it is known to go on from a call
+    call: Call | None = None  # that it is known to go on from
     lost: tuple[bytes, ...] = ()  # the samples of words that may belong before it
 
 
@@ -81,7 +82,7 @@ class Claim:
         if found := self._repeated(opening) or self._continued(opening):
             call, length = found
             call.is_taken = True
-            return Start(call.sound[: length * call.has_words], is_whole=True)
+            return Start(call.sound[: length * call.has_words], call)
         lost = (call.sound.tobytes() for call in self.calls if call.has_words and not call.is_taken)
         return Start(opening[:0], lost=tuple(lost))
 

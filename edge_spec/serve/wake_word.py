@@ -11,6 +11,7 @@ from edge_spec.serve.calls import Call, Calls
 from edge_spec.serve.service import Refusal, Service
 from edge_spec.stream.endpointing import TAIL, Endpointer
 from edge_spec.stream.machine import Stream
+from edge_spec.stream.running_on import Lead
 from edge_spec.stream.sleep import Glance, Sleep
 from edge_spec.understanding.wake import Phrase
 
@@ -82,9 +83,11 @@ class Detector:
             if found and stream.sighted(step, found):
                 stream.attention.rest()
                 start, end = step.start + found.start, step.start + found.end
-                sounds = (stream.samples(Glance(*each)) for each in ((start, end), (end, last)))
+                phrase = next(each for each in self._phrases if each.text == found.phrase)
+                lead = Lead(phrase, stream.samples(Glance(start, end)))
                 self.close()
-                self._call, self._resumes = Call(self._address, *sounds), end + SAMPLE_RATE
+                self._call = Call(self._address, lead, stream.samples(Glance(end, last)))
+                self._resumes = end + SAMPLE_RATE
                 self._calls.add(self._call)
                 self.has_detected = True
-                yield next(name_of(each) for each in self._phrases if each.text == found.phrase)
+                yield name_of(phrase)

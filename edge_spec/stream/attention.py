@@ -35,6 +35,7 @@ class Attention:
         self._past: deque[Frame] = deque(maxlen=_REMEMBERED)
         self._seen = 0  # frames that have had their first turn
         self.playback = Playback()
+        self.runs_on = False  # whether speech went on straight after the latest wake phrase
         self._called: int | None = None  # the frame of the latest call, until that lapses
         self._asked: int | None = None  # likewise, of a question
         self.cuts: deque[Cut] = deque(maxlen=_MOST_CUTS)
@@ -100,6 +101,7 @@ class Attention:
             is_heard = False
             if probability >= HOLD and power * _WORD > self._phrase_power:  # a quick "don't"?
                 endpointer.keep_lead_in()
+                self.runs_on = True
         span = endpointer.step(probability * is_heard, power)
         if span and glance:  # the glance can wait for a frame
             assert self.sleep
@@ -115,6 +117,7 @@ class Attention:
         self.sleep.forget(end)
         self._phrase_until, self._phrase_power = end + _LAG, max(powers, default=0.0)
         self._called, self._unheard = max(position, end), None
+        self.runs_on = False
         self.cuts.clear()
         self._go_back(min(end, position), 0)
 

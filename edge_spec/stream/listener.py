@@ -21,6 +21,7 @@ from edge_spec.stream.endpointing import TAIL, Endpointer, Span
 from edge_spec.stream.lost_words import has_command, with_lost_start
 from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Final, Stream
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
+from edge_spec.stream.running_on import checked, is_worth_checking
 from edge_spec.stream.sleep import Glance, Sleep
 
 if TYPE_CHECKING:
@@ -201,10 +202,12 @@ class Listener:
 
     def _accounted_for(self, final: Final) -> Transcript:
         """What may be given of a result. A reply lacks no start, since the question has that."""
-        result = final.transcript
+        result, asked = final.transcript, self._heard_as_reply_to
+        if final.lead and result.text and is_worth_checking(result):
+            whole = self._transcribe(final.lead.before(final.samples), self._grammar, asked)
+            result = checked(result, whole, final.lead.phrase)
         if result.text and has_command(result):
             is_muted = self._stream.attention.playback.overlaps(final.span)
-            asked = self._heard_as_reply_to
             if is_muted and asked and result.intent in [each.intent for each in asked.alternatives]:
                 return replace(result, text="")  # the device's question names it
             self._stream.attention.ask(None)
@@ -215,7 +218,7 @@ class Listener:
         return result
 
     def _needs_the_question(self, final: Final) -> bool:
-        alone = self._recognizer.transcribe(final.samples, learn=False, grammar=self._grammar)
+        alone = self._transcribe(final.samples, self._grammar, None)
         meant = final.transcript.intent
         return meant is not None and (
             alone.verdict == REJECT or alone.alternatives[0].intent != meant
@@ -230,20 +233,28 @@ class Listener:
             )
 
     def _recognize(self, attempt: Attempt) -> None:
-        stream, whole = self._stream, not attempt.speaking
-        grammar = self._grammar if whole else None
-        changed: Any = {} if grammar is self._own_grammar else {"grammar": grammar or False}
-        self._heard_as_reply_to = self.answering
-        if grammar and self._heard_as_reply_to:
-            changed["answering"] = self._heard_as_reply_to
-        if grammar and self._sleep:
-            changed["wake"] = self._options.wake_phrases
-        transcript = self._recognizer.transcribe(
-            stream.samples(attempt), draft=stream.draft(attempt), learn=False, **changed
+        stream, self._heard_as_reply_to = self._stream, self.answering
+        grammar = None if attempt.speaking else self._grammar
+        transcript = self._transcribe(
+            stream.samples(attempt), grammar, self._heard_as_reply_to, stream.draft(attempt)
         )
         offset = attempt.span.start * FRAME_SECONDS
         segments = [segment.shifted(offset) for segment in transcript.segments]
         stream.resolve(attempt, replace(transcript, segments=segments))
+
+    def _transcribe(
+        self,
+        samples: np.ndarray,
+        grammar: "Grammar | None",
+        answering: Transcript | None,
+        draft: list[int] | None = None,
+    ) -> Transcript:
+        changed: Any = {} if grammar is self._own_grammar else {"grammar": grammar or False}
+        if grammar and answering:
+            changed["answering"] = answering
+        if grammar and self._sleep:
+            changed["wake"] = self._options.wake_phrases
+        return self._recognizer.transcribe(samples, draft=draft, learn=False, **changed)
 
     def _heard(self, final: bool, span: Span, transcript: Transcript, arrived: float) -> Heard:
         start, end = span.speech_start * FRAME_SECONDS, span.speech_end * FRAME_SECONDS

@@ -42,14 +42,9 @@ def with_lost_start(result: Transcript) -> Transcript:
     """The result, or each command among its parts, as one to ask about."""
     if result.parts:
         return replace(result, parts=[with_lost_start(p) if p.intent else p for p in result.parts])
-    text = result.free_text
-    segments = [replace(each, text=text) for each in result.segments]
+    from edge_spec.understanding.replies import unaccepted  # a plain listener never needs it
+
     return replace(
-        result,
-        text=text,
-        segments=segments if len(segments) == 1 else result.segments,
-        intent=None,
-        verdict=CONFIRM,
-        verdict_reason="lost_start",
-        explanation=f'Words just before "{text}" were lost, and they may have changed it.',
+        unaccepted(result, CONFIRM, "lost_start", result.alternatives),
+        explanation=f'Words may have been lost just before "{result.free_text}".',
     )

@@ -17,6 +17,7 @@ from edge_spec.stream.endpointing import TAIL, Endpointer, Span
 from edge_spec.stream.lost_words import Cut, ends_in_a_denial
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses, is_fragment
 from edge_spec.stream.playback import MARGIN
+from edge_spec.stream.running_on import Lead
 from edge_spec.stream.sleep import Glance, Sleep
 from edge_spec.text.words import QUESTION_MARKS
 
@@ -43,6 +44,7 @@ class Final(NamedTuple):
     transcript: Transcript
     samples: np.ndarray
     follows_a_cut: bool = False  # whether its start may have been cut away
+    lead: Lead | None = None  # the wake phrase that it runs on from
 
 
 class Stream:
@@ -58,6 +60,7 @@ class Stream:
         self._results: dict[Attempt, Transcript] = {}  # of the current command, the latest last
         self._pauses = Pauses(endpointer.pause, endpointer.pause)
         self._ends_commands = False
+        self._leads: dict[int, Lead] = {}  # the latest wake phrase, by the frame after it
         self.judged = False  # whether whole commands are searched in a grammar
 
     @property
@@ -140,7 +143,9 @@ class Stream:
             return None
         start, end = ((glance.start + each) // FRAME for each in (found.start, found.end))
         self.attention.wake(start, end + 1)
-        self._results = {}
+        phrase = next(each for each in self.attention.sleep.phrases if each.text == found.phrase)
+        cut, self._results = self.endpointer.position, {}
+        self._leads = {cut: Lead(phrase, self._slice(start * FRAME, cut * FRAME))}
         return Span(start, end, start, end)
 
     def draft(self, attempt: Attempt) -> list[int] | None:
@@ -174,7 +179,8 @@ class Stream:
             self._ended = Attempt(span, span.end * FRAME, speaking=False)
             return self._final(self._ended)
         attention, span = self.attention, ended.span
-        final = Final(span, heard, self.samples(ended), self.follows_a_cut(ended, heard))
+        lead = self._leads.get(span.start) if attention.runs_on else None
+        final = Final(span, heard, self.samples(ended), self.follows_a_cut(ended, heard), lead)
         self._ended, self._results = None, {}
         if attention.playback.overlaps(span):
             if not self._is_urgent(heard) or attention.playback.frames(span):

@@ -9,6 +9,7 @@ from edge_spec.audio.vad import FRAME
 from edge_spec.options import USUAL_PAUSE_MS
 from edge_spec.results import REJECT, Transcript
 from edge_spec.stream.endpointing import LONG, TAIL, Span
+from edge_spec.stream.lost_words import ends_in_a_denial
 from edge_spec.text.words import QUESTION_MARKS
 
 FRAME_SECONDS = FRAME / SAMPLE_RATE
@@ -54,6 +55,8 @@ def is_fragment(heard: Transcript, span: Span) -> bool:
         return heard.verdict == REJECT
     if heard.missing or heard.parts or heard.verdict_reason == "declined":  # it has been understood
         return False
+    if heard.verdict and not heard.intent and ends_in_a_denial(heard.text):
+        return True  # also if it is near enough to a short command to be asked about
     if heard.verdict != REJECT or not heard.text or heard.text.endswith(QUESTION_MARKS):
         return False
     is_closed = heard.text.endswith(_FINAL_MARKS) and not heard.text.endswith("..")

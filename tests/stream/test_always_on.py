@@ -2,37 +2,17 @@
 
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
 from engine_tools import recognizer
 from grammar_tools import EXAMPLE_GRAMMAR
+from listening_tools import WAKE, events, fed, listener, question
 from live_support import EXAMPLES, audio
 
 from edge_spec import EdgeSpecError, Listener, Recognizer
 from edge_spec.benchmark.clips import find_clips
 from edge_spec.stream import doubtful
-
-WAKE = "hey bruno"
-
-
-def listener(wake=WAKE, **settings):
-    return Listener(recognizer(grammar=EXAMPLE_GRAMMAR), wake=wake, partials=False, **settings)
-
-
-def fed(ear, samples, size=320):
-    return [h for at in range(0, len(samples), size) for h in ear.feed(samples[at : at + size])]
-
-
-def events(ear, *parts):
-    """The phrase for each waking, and the intent or the verdict of each command."""
-    results = fed(ear, np.concatenate([audio(p) if np.ndim(p) == 0 else p for p in parts]))
-    intents = (h.transcript.intent for h in results)
-    return [
-        h.woke or (i.name if i else h.transcript.verdict)
-        for h, i in zip(results, intents, strict=True)
-    ]
 
 
 @pytest.mark.parametrize("gap", [None, 0, 3])
@@ -98,11 +78,13 @@ def test_the_devices_own_voice_and_its_echo_are_not_obeyed():
     assert events(ear, own[9000:], 0.1, "timer", 1) == ["StartTimer"]
 
 
-def test_a_voice_that_waited_in_the_microphones_queue_is_not_obeyed_either():
+@pytest.mark.parametrize("sounds", [1, 4])
+def test_a_voice_that_waited_in_the_microphones_queue_is_not_obeyed_either(clock, sounds):
     ear = listener(None)
-    with ear.speaking():
-        time.sleep(1)
-    assert events(ear, "kitchen", 1) == []
+    for _ in range(sounds):
+        with ear.speaking():
+            clock.seconds += 4 / sounds
+    assert events(ear, 2, "kitchen", 3, "timer", 1) == ["StartTimer"]
 
 
 def test_while_it_speaks_the_phrase_and_urgent_intents_count():
@@ -116,8 +98,8 @@ def test_while_it_speaks_the_phrase_and_urgent_intents_count():
 @pytest.mark.parametrize("wait", [1, 16])
 def test_a_reply_needs_no_phrase_and_a_question_lapses(wake, wait):
     ear = listener(wake)
-    ear.answering = fed(ear, audio(*["bruno"] * bool(wake), "no-value", 1.5))[-1].transcript
-    assert ("StartTimer" in events(ear, wait, "number", 1.5)) == (wait == 1)
+    ear.answering = question()
+    assert ("StartTimer" in events(ear, wait, "yes", 1.5)) == (wait == 1)
     assert ear.answering is None
 
 

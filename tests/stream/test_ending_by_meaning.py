@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from grammar_tools import example, grammar, numbers
+from listening_tools import spoken
 from live_support import EXAMPLES, TIMER, audio, tiny
 
 from edge_spec import EdgeSpecError, Listener, Recognizer
@@ -83,13 +84,6 @@ def test_a_pause_to_think_stays_inside_the_command_however_the_audio_arrives():
         first.transcript.verdict == "accept"
         and first.transcript.segments == second.transcript.segments
     )
-
-
-def spoken(name):
-    """A clip without the silence around it."""
-    samples = audio(name)
-    loud = np.flatnonzero(np.abs(samples) > np.abs(samples).max() / 50)
-    return samples[loud[0] : loud[-1]]
 
 
 @pytest.mark.parametrize("pause", [0.2, 0.6])
