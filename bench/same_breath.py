@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", default="base")
     parser.add_argument("--count", type=int, default=20, help="of each kind")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--comma", action="store_true", help="write one after the phrase")
     parser.add_argument("--end-commands", action="store_true", help="as the server's option")
 
 
@@ -55,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
             for index in range(args.count):
                 command = _COMMANDS[index % len(_COMMANDS)]
                 denial = [_DENIALS[index % len(_DENIALS)]] * (kind == "negated")
-                said = " ".join([_PHRASE, *denial, command])
+                said = " ".join([_PHRASE + "," * args.comma, *denial, command])
                 sound = np.pad(voices.say(said), (SAMPLE_RATE // 2, SAMPLE_RATE))
                 text = asyncio.run(_sent(uri, sound + noise.normal(0, _ROOM, len(sound))))
                 outcomes[outcome := _outcome(text, command)] += 1
