@@ -70,9 +70,9 @@ class Judging:
         return self._interpreter.rescore(*given, self.caution)
 
     def _search(self, task: Task, request: Request) -> Decoding:
-        given = _recording(task, request), network_of(request.grammar)
+        recording, network = _recording(task, request), network_of(request.grammar)
         settings = task.drafter, self.caution, self._margin
-        free, judgement = self._interpreter.interpret(*given, *settings)
+        free, judgement = self._interpreter.interpret(recording, network, *settings)
         return Decoding(free, ended_by(free, task.ctc_path), judgement=judgement)
 
     def caution(self, intent: str) -> float:

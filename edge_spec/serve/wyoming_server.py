@@ -214,8 +214,8 @@ class _Client:
         text = result.text
         if not await self._service.concluded(result, language):
             text = ""
-            # Home Assistant ends its pipeline on an error, and the satellite shows that. On an
-            # empty transcript alone, the speaker would get no sign.
+            # Home Assistant ends its pipeline on an error, and tells the satellite that it has
+            # failed. On an empty transcript alone, the speaker would get no sign.
             cause = f"The command was not understood well enough ({result.verdict_reason})."
             self._send(Error(cause, "not_understood"))
         self._service.report(result)
