@@ -77,7 +77,7 @@ def false_wakes(args: argparse.Namespace) -> Iterator[str]:
 
 
 def similar(args: argparse.Namespace) -> Iterator[str]:
-    from bench.fitting.calls import Calls
+    from edge_spec.training.fits.calls import Calls
 
     calls = Calls(args.data, "dev", 0)
     pairs = [calls.similar() for _ in range(args.limit or 200)]

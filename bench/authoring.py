@@ -1,4 +1,4 @@
-"""A grammar from examples, and what `edge-spec check` finds. It needs the `tts` extra."""
+"""A grammar from examples, and what `edge-spec check` finds."""
 
 import argparse
 import csv
@@ -13,11 +13,11 @@ from random import Random
 import yaml
 
 from bench import harness, scoring, sets
-from bench.data import plain_lines, write_manifest
 from edge_spec.benchmark.runners import grammar_recipe
 from edge_spec.grammar.confusions import confusions
 from edge_spec.grammar.grammar import network_of
-from edge_spec.text.phonemes import pronouncer
+from edge_spec.training.manifests import write_manifest
+from edge_spec.training.texts import plain_lines
 
 _EXAMPLES, _NAMES = 60, 50_000
 
@@ -60,7 +60,7 @@ def warned(args: argparse.Namespace) -> Iterator[str]:
         for case, output in zip(cases, outputs, strict=True):
             if output["alternatives"] and not scoring.verdicts([case], [output])["first right"]:
                 network = network_of(case.grammar)
-                pairs = confusions(network, pronouncer(network.language))
+                pairs = confusions(network)
                 texts = case.row["text"], output["alternatives"][0]["text"]
                 meant, heard = map(network.match, texts)
                 keys = {

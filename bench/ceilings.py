@@ -2,7 +2,7 @@
 
 A floor is the longer of two times: that of the kernel's products at the rate in registers, and that
 of reading its weights. An int16 product counts as two of int8, a float as four, and a sign as a
-quarter. The order is decoded with the map, and without the letter head.
+quarter. The order is decoded with the map, and without the general head.
 """
 
 import argparse

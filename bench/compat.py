@@ -17,13 +17,13 @@ import numpy as np
 
 import edge_spec
 from bench import harness, scoring
-from bench.data import write_flac
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.clips import EXAMPLE
 from edge_spec.benchmark.measuring import Row, in_turn
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.text.scoring import count_errors
 from edge_spec.text.words import split_words
+from edge_spec.training.manifests import write_flac
 
 _REST = 0.25  # seconds, for CTranslate2's threads to stop spinning
 _TRANSCRIBE_FILE = """

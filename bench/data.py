@@ -1,14 +1,12 @@
 """Reading and writing the evaluation data, and adding noise to it."""
 
-import json
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import av
 import numpy as np
+from scipy.signal import fftconvolve
 
 from edge_spec import Alternative, Grammar
 from edge_spec.audio.loudness import STEP, step_powers
@@ -16,6 +14,7 @@ from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.clips import find_clips
 from edge_spec.benchmark.measuring import Row
 from edge_spec.benchmark.runners import load_grammar
+from edge_spec.training.augmentation import Surroundings
 
 
 @dataclass(frozen=True)
@@ -38,26 +37,6 @@ def rows(manifest: Path) -> Iterator[tuple[Row, np.ndarray]]:
     return ((clip.row, read_samples(clip.path)) for clip in find_clips(manifest))
 
 
-def plain_lines(file: Path) -> list[str]:
-    """The short lines of a text that hold nothing but words."""
-    lines = file.read_text("utf-8").splitlines()
-    return [line for line in lines if re.fullmatch(r"[A-Za-z][A-Za-z' ]{5,70}", line)]
-
-
-def write_manifest(manifest: Path, lines: Iterable[Row]) -> None:
-    manifest.write_text("".join(json.dumps(line) + "\n" for line in lines), "utf-8")
-
-
-def write_flac(path: Path, samples: np.ndarray) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    pcm = np.round(samples.clip(-1, 1) * 32767).astype(np.int16)
-    frame = av.AudioFrame.from_ndarray(pcm[None], format="s16", layout="mono")
-    frame.sample_rate = SAMPLE_RATE
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("flac", SAMPLE_RATE, layout="mono")
-        container.mux(stream.encode(frame) + stream.encode(None))
-
-
 @cache
 def dishes(data: Path) -> np.ndarray:
     return read_samples(data / "noise" / "dishes.flac")
@@ -78,6 +57,20 @@ def in_noise(data: Path, samples: np.ndarray, index: int) -> np.ndarray:
     """At 6 to 24 dB, with babble and dishes in turn. The ratio is between the loudest 128 ms."""
     noise, decibels = (babble, dishes)[index % 2](data), 6 + 3 * (index % 7)
     return mixed(samples, noise, index, _peak_power(samples) / 10 ** (decibels / 10), _peak_power)
+
+
+def in_rooms(data: Path, samples: np.ndarray, index: int, split: str = "dev") -> np.ndarray:
+    """In a measured room, with an everyday sound at 15 dB. Training never hears those of "dev"."""
+    around = _surroundings(data, split)
+    room, sound = around.rooms[index % len(around.rooms)], around.sounds[index % len(around.sounds)]
+    heard = fftconvolve(samples, room)[: len(samples) + SAMPLE_RATE // 4]
+    heard *= np.ptp(samples) / np.ptp(heard)
+    sound = np.resize(sound, len(heard))
+    gain = np.sqrt(_mean_power(heard) / 10**1.5 / (_mean_power(sound) + 1e-12))
+    return (heard + gain * sound).astype(np.float32)
+
+
+_surroundings = cache(Surroundings.of)
 
 
 def _mean_power(samples: np.ndarray) -> float:

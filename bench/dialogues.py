@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.voices import Voices
 from edge_spec import Grammar, Intent, Listener, Transcript
 from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.text.numbers import spellings
-from tokenmap_builder.speech import VOICES
+from edge_spec.training.speaker import VOICES
+from edge_spec.training.voices import Voices
 
 COUNTS = {"en": 100, "de": 50, "es": 50}
 

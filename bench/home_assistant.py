@@ -27,7 +27,7 @@ from edge_spec import EdgeSpecError
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.clips import EXAMPLE
 from edge_spec.serve.home_assistant import Connection
-from tokenmap_builder.speech import Speaker
+from edge_spec.training.speaker import Speaker
 
 _HOST, _LIGHT, _LOCK = "127.0.0.1", "light.bed_light", "lock.front_door"
 _CONFIGURATION = """

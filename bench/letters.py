@@ -1,28 +1,22 @@
-"""What the letter head gains, and the measurements behind the constants of proposing.py."""
+"""What the general head's letters gain as drafts, and what the head costs."""
 
 import argparse
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
 from bench import harness, scoring, sets
-from bench.data import Case, in_noise
-from edge_spec import Recognizer
-from edge_spec.audio.reading import read_samples
-from edge_spec.benchmark.clips import EXAMPLE, find_clips
+from edge_spec.benchmark.clips import EXAMPLE
 from edge_spec.benchmark.measuring import Row, in_turn
-from edge_spec.understanding import hearing
 
 _GATE = 1.3  # at the 0.7 of a head of tokens, some frame between two letters always keeps it shut
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     harness.add_common(parser)
-    harness.add_parts(parser, drafts, other_speech, paper, start_up, constants)
+    harness.add_parts(parser, drafts, other_speech, paper, start_up)
 
 
 run = harness.run_parts
@@ -74,29 +68,6 @@ def start_up(args: argparse.Namespace) -> Iterator[str]:
     without, with_head = (np.median(own, axis=0) for own in runs)
     seconds, megabytes = with_head - without
     yield f"one clip as a whole process takes {1e3 * seconds:.0f} ms and {megabytes:.0f} MB more"
-
-
-def constants(args: argparse.Namespace) -> Iterator[str]:
-    """On the coffee training orders, which the head has never heard, and on no `dev` file."""
-    recognizer = Recognizer(args.model, threads=args.threads)
-    orders = list(islice(sets.coffee(args.data, "train", in_noise), args.limit))
-    read = find_clips(args.data / "speech" / "train.jsonl")[::50][: args.limit]
-    talk = [Case(clip.row, read_samples(clip.path), orders[0].recipe) for clip in read]
-    for name, cases in (("orders in noise", orders), ("read speech", talk)):
-        doubts = np.percentile([_distance(recognizer, c) for c in cases], [5, 25, 50, 99, 100])
-        yield f"the head's distance of {name}, at 5, 25, 50, 99 and 100%: {doubts.round(2)}"
-
-
-def _distance(recognizer: Recognizer, case: Case) -> float:
-    found, proposals = [], hearing.Hearing.proposals
-
-    def noted(*arguments: Any, **settings: Any) -> hearing.Proposals:
-        found.append(proposals(*arguments, **settings))
-        return found[-1]
-
-    with patch.object(hearing.Hearing, "proposals", noted):
-        recognizer.transcribe(case.samples, grammar=case.grammar)
-    return found[0].distance if found else 0.0
 
 
 def _sum(outputs: list[Row], key: str) -> float:

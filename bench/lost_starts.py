@@ -11,10 +11,10 @@ from random import Random
 import numpy as np
 
 from bench import harness
-from bench.voices import Voices
 from edge_spec import Grammar, Recognizer
 from edge_spec.audio.loudness import STEP, step_powers
 from edge_spec.audio.reading import SAMPLE_RATE
+from edge_spec.training.voices import Voices
 
 _VERBS = "un lock, un mute, un pause, de activate, dis connect, dis arm, un load, re open"
 _THINGS = "the side door", "the speaker", "the left pump"

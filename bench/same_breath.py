@@ -24,7 +24,7 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncClient
 from wyoming.wake import Detect
 
-from bench.voices import Voices
+from edge_spec.training.voices import Voices
 from edge_spec.audio.resampling import SAMPLE_RATE
 
 _PHRASE, _FORM, _CHUNK = "Hey Bruno", (SAMPLE_RATE, 2, 1), SAMPLE_RATE // 100

@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_spec.audio.loudness import STEP, step_powers
 from edge_spec.audio.reading import SAMPLE_RATE
-from tokenmap_builder.speech import VOICES, Speaker
+from edge_spec.training.speaker import VOICES, Speaker
 
 GRAMMAR: dict[str, Any] = {
     "language": "en",

@@ -13,7 +13,7 @@ import home_assistant_intents
 import numpy as np
 import yaml
 
-from bench.data import Case, dishes, in_noise, rows, with_dishes
+from bench.data import Case, dishes, in_noise, in_rooms, rows, with_dishes
 from edge_spec import Alternative
 from edge_spec.benchmark.clips import EXAMPLE
 from edge_spec.benchmark.runners import grammar_recipe
@@ -159,6 +159,7 @@ SETS: dict[str, Callable[[Path], Iterator[Case]]] = {
     "coffee": coffee,
     "coffee-train": partial(coffee, split="train"),
     "coffee-noise": partial(coffee, noise=in_noise),
+    "coffee-rooms": partial(coffee, noise=in_rooms),
     "coffee-dishes": partial(coffee, noise=with_dishes),
     "coffee-near-misses": _coffee_near_misses,
     "digits": lambda data: _values(

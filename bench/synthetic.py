@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.data import write_flac, write_manifest
 from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.benchmark.measuring import Row
-from tokenmap_builder.speech import VOICES, Speaker
+from edge_spec.training.manifests import write_flac, write_manifest
+from edge_spec.training.speaker import VOICES, Speaker
 
 _MAINTENANCE = Path(__file__).parents[1] / "examples" / "maintenance" / "held-out.txt"
 _SPEEDS = (0.9, 1.0, 1.1, 1.2)

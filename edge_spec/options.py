@@ -189,10 +189,10 @@ class Options(_Checked):
     ctc_head: PathLike | None = _setting(None, "a head from `tokenmap train-ctc`", metavar="HEAD")
     letters: bool | PathLike = _setting(
         True,
-        "a letter head from `tokenmap train-ctc --letters`, in place of the model's own",
+        "a general head from `tokenmap train-ctc --letters`, in place of the model's own",
         _check_letters,
         action="store",
-        off="use no letter head",
+        off="use no general head",
         metavar="HEAD",
     )
     language: str | None = _setting(None, "such as en (default: the map's, or detected)")

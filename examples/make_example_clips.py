@@ -6,12 +6,12 @@ Needs the `tts` extra. To try your own commands, change COMMANDS and FOLDER.
 import json
 from pathlib import Path
 
-import av
 import numpy as np
 
 from edge_spec import Grammar
 from edge_spec.audio.reading import SAMPLE_RATE
-from tokenmap_builder.speech import Speaker
+from edge_spec.training.manifests import write_flac
+from edge_spec.training.speaker import Speaker
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "edge_spec" / "example"
@@ -45,15 +45,6 @@ FOR_TESTS = {
     "two": "Stop the music and turn on the kitchen lights.",
     "denied": "Don't stop the music and turn on the kitchen lights.",
 }
-
-
-def write_flac(path: Path, samples: np.ndarray) -> None:
-    pcm = np.round(samples * 32767).astype(np.int16)
-    frame = av.AudioFrame.from_ndarray(pcm[None], format="s16", layout="mono")
-    frame.sample_rate = SAMPLE_RATE
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("flac", SAMPLE_RATE, layout="mono")
-        container.mux(stream.encode(frame) + stream.encode(None))
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ from filelock import FileLock
 from tqdm import tqdm
 from xxhash import xxh3_64_hexdigest
 
+from edge_spec.drafting.forms import ENGLISH_ALIASES, Forms
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.schema import Document
 from edge_spec.grammar.sources import load_document
@@ -24,7 +25,6 @@ from edge_spec.tokenmap.token_map import TokenMap
 from edge_spec.whisper.tokenizer import Tokenizer, load_tokenizer
 from tokenmap_builder.corpus import ReadOptions, Row, clean, find_files, read_rows
 from tokenmap_builder.counting import EMPTY, NgramCounter, summed
-from tokenmap_builder.forms import ENGLISH_ALIASES, Forms
 from tokenmap_builder.ngrams import NgramWindow
 from tokenmap_builder.sentence_sample import SentenceSample
 from tokenmap_builder.template_sampling import name_lists, sample_templates

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from edge_spec.cli.reporting import run_command
 from edge_spec.kernels.cpu import check_baseline
 from edge_spec.outputs import add_overwrite_flag
-from tokenmap_builder.ctc import command as train_ctc
+from edge_spec.training import command as train_ctc
 
 if TYPE_CHECKING:
     from tokenmap_builder.build import BuildOptions

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from edge_spec.drafting.draft import Drafter
+from edge_spec.drafting.forms import Forms
 from edge_spec.drafting.map_drafter import MapDrafter
 from edge_spec.errors import EdgeSpecError
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
@@ -18,7 +19,6 @@ from edge_spec.tokenmap.token_map import TokenMap
 from edge_spec.whisper.tokenizer import Tokenizer
 from tokenmap_builder.build import tokenizer_of
 from tokenmap_builder.corpus import ReadOptions, Row, find_files, read_rows
-from tokenmap_builder.forms import Forms
 
 _MISSES_SHOWN = 10
 _VERDICTS = (

@@ -8,12 +8,12 @@ from itertools import pairwise, repeat
 
 import numpy as np
 
+from edge_spec.drafting.forms import UNSPACED_CHARACTER, Forms
 from edge_spec.tokenmap.reading import NUMBER, START, Slots, symbol_of
 from edge_spec.tokenmap.rows import ORDER
 from edge_spec.whisper.tokenizer import Tokenizer
 from tokenmap_builder.corpus import Row
 from tokenmap_builder.counting import Counts
-from tokenmap_builder.forms import UNSPACED_CHARACTER, Forms
 from tokenmap_builder.units import ENDING, FIRST, GLUED, SOME_NUMBER, SPACE, WILDCARD, Units
 
 # Past this many different words, a new one is worked out only if it recurs within its batch. A log

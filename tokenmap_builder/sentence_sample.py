@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from tokenmap_builder.forms import UNSPACED_CHARACTER
+from edge_spec.drafting.forms import UNSPACED_CHARACTER
 
 MAX_SENTENCES = 20_000
 _NO_DIGITS = dict.fromkeys(map(ord, "0123456789.,?!"))  # a new number is not a new word

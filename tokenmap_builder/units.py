@@ -8,12 +8,12 @@ import re
 from array import array
 from collections.abc import Mapping
 
+from edge_spec.drafting.forms import Forms
 from edge_spec.drafting.pieces import Pieces
 from edge_spec.tokenmap import reading
 from edge_spec.tokenmap.reading import FIRST_LIST, FIRST_OPENING, Place, Reader, Slots, symbol_of
 from edge_spec.tokenmap.rows import ANY_NAME, OTHER, length_of
 from edge_spec.whisper.tokenizer import Tokenizer
-from tokenmap_builder.forms import Forms
 
 # Control characters, which cleaning removes from text, mark a unit's role.
 FIRST = "\x01"  # opens a sentence

@@ -33,17 +33,17 @@ def run(args: argparse.Namespace) -> int:
 
     from edge_spec.grammar.confusions import confusions
     from edge_spec.grammar.grammar import Grammar, network_of
-    from edge_spec.text.phonemes import pronouncer
+    from edge_spec.text.lexicon import lexicon
 
     logging.getLogger("edge_spec.grammar").setLevel(logging.ERROR)  # the report has the warnings
     grammar = Grammar(*args.grammar, language=args.language)
     if args.write is not None:
         _write(args)
-    network, pronounce = network_of(grammar), pronouncer(grammar.language)
-    pairs = confusions(network, pronounce)
+    network = network_of(grammar)
+    pairs = confusions(network)
     report = {
         "confusable": [p._asdict() | {"intents": list(map(asdict, p.intents))} for p in pairs],
-        **_sampled(network, pronounce),
+        **_sampled(network, lexicon(network.language).usual),
         "warnings": grammar.warnings,
     }
     print(json.dumps(report, ensure_ascii=False, default=str) if args.json else _as_text(report))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,16 +29,17 @@ class Kind(NamedTuple):
 
 
 _TOKENS = Kind("CTC head", "edge-spec-ctc-head", "`tokenmap train-ctc`")
-_LETTERS = Kind("letter head", "edge-spec-letter-head", "`tokenmap train-ctc --letters`")
+_LETTERS = Kind("general head", "edge-spec-letter-head", "`tokenmap train-ctc --letters`", format=2)
 
 
 class LetterWeights(NamedTuple):
-    """A letter head. drafting/letter_head.py says what its layers are."""
+    """A general head. drafting/general_head.py says what its layers are."""
 
     model: str  # for messages only
-    languages: list[str]  # in which it is used
+    languages: list[str]  # in which its letters are used
     credit: str  # to its training data
     arrays: Arrays  # signature, mean, gain, and each layer's NAME.weights, .scales and .bias
+    phoneme_languages: Sequence[str] = ()  # format 1 has letters alone
 
 
 class Layer(NamedTuple):

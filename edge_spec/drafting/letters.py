@@ -1,4 +1,4 @@
-"""Which letter head a model has, and what it hears in one recording."""
+"""Which general head a model has, and what it hears in one recording."""
 
 import math
 import os
@@ -11,12 +11,13 @@ import numpy as np
 from edge_spec.drafting.ctc import CtcPath
 from edge_spec.drafting.ctc_file import LetterWeights, encoder_signature, is_same, read_letters
 from edge_spec.drafting.draft import Draft, Drafter, Limits
+from edge_spec.drafting.general_head import GeneralHead, Logits, log_softmax
 from edge_spec.drafting.habits import Habits
-from edge_spec.drafting.letter_graph import LetterAligner
-from edge_spec.drafting.letter_head import LetterHead
 from edge_spec.drafting.spelling import Speller
+from edge_spec.drafting.symbol_search import Aligner
 from edge_spec.errors import EdgeSpecError
 from edge_spec.kernels.team import Team
+from edge_spec.text.lexicon import Lexicon, lexicon
 from edge_spec.whisper.tokenizer import Tokenizer
 
 HEADS = Path(__file__).parents[1] / "heads"
@@ -31,21 +32,22 @@ def head_of(folder: Path, given: bool | str | os.PathLike[str]) -> LetterWeights
     signature = encoder_signature(folder)
     if given is True:
         size = _SIZES.get(len(signature) // 3)
-        head = read_letters(HEADS / f"{size}.letters") if size else None
-        return head if head and is_same(head.arrays["signature"], signature) else None
+        files = (HEADS / f"{size}{kind}.letters" for kind in ("", ".en"))
+        heads = map(read_letters, filter(Path.is_file, files))
+        return next((each for each in heads if is_same(each.arrays["signature"], signature)), None)
     head = read_letters(Path(given).expanduser())
     if not is_same(head.arrays["signature"], signature):
         raise EdgeSpecError(
-            f"The letter head {given} was trained for another model, '{head.model}'. Use that "
+            f"The general head {given} was trained for another model, '{head.model}'. Use that "
             "model, or train a head for this one with `tokenmap train-ctc --letters --model`."
         )
     return head
 
 
 def size_of(folder: Path) -> str | None:
-    """Which of OpenAI's own models this is, if it is one that has a bundled head."""
+    """Which of OpenAI's multilingual models this is, if it is one that has a bundled head."""
     head = head_of(folder, True)
-    return head and _SIZES[len(head.arrays["signature"]) // 3]
+    return head.model if head and head.model in _SIZES.values() else None
 
 
 class LetterModel:
@@ -55,29 +57,43 @@ class LetterModel:
         self.languages, self.tokenizer, self.team = weights.languages, tokenizer, team
         self._weights = weights
 
+    def lexicon(self, language: str | None) -> Lexicon | None:
+        """In the symbols that it hears best. None in a language where it is not used."""
+        has_phonemes = language in self._weights.phoneme_languages
+        is_used = has_phonemes or language in self.languages
+        return lexicon(language, has_phonemes) if language and is_used else None
+
     @cached_property
-    def head(self) -> LetterHead:
-        return LetterHead(self._weights, self.team)
+    def head(self) -> GeneralHead:
+        return GeneralHead(self._weights, self.team)
 
     @cached_property
     def speller(self) -> Speller:
         return Speller(self.tokenizer, self.team)
 
     @cached_property
-    def aligner(self) -> LetterAligner:
-        return LetterAligner(self.team)
+    def aligner(self) -> Aligner:
+        return Aligner(self.team)
 
 
 class Letters:
     """One recording's. Nothing is worked out until it is asked for."""
 
-    def __init__(self, model: LetterModel, rows: np.ndarray, token_map: Drafter | None) -> None:
+    def __init__(
+        self, model: LetterModel, rows: np.ndarray, token_map: Drafter | None, language: str | None
+    ) -> None:
         self.model, self._rows, self._map = model, rows, token_map
+        self.are_used = language in model.languages  # elsewhere only its phonemes are
         self._blanks = 0  # times that the map has had no guess
 
     @cached_property
+    def logits(self) -> Logits:
+        return self.model.head.logits(self._rows)
+
+    @cached_property
     def log_probs(self) -> np.ndarray:
-        return self.model.head.log_probs(self._rows)
+        """Of the letters."""
+        return log_softmax(self.logits.letters)
 
     def propose(self, text: Sequence[int], limits: Limits) -> Draft:
         """A map knows how the model writes its domain, so it has the first word."""

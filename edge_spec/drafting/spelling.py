@@ -1,4 +1,4 @@
-"""From a letter head's output to Whisper's tokens: the likeliest words, as the model writes them.
+"""From a general head's output to Whisper's tokens: the likeliest words, as the model writes them.
 
 Whisper's vocabulary serves as the dictionary. Its tokens are in order of frequency, so an id also
 tells how common a word is, and whether the model writes it with a capital.
@@ -16,15 +16,15 @@ from safetensors.numpy import load_file, save_file
 
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.habits import Step
-from edge_spec.drafting.letter_graph import Graph, LetterSearch
 from edge_spec.drafting.sequence import SequenceDrafter
+from edge_spec.drafting.symbol_search import Graph, SymbolSearch
 from edge_spec.kernels.team import Team
 from edge_spec.storage import checksum_of, loaded
 from edge_spec.text.letters import APOSTROPHE, LETTERS, SPACE
 from edge_spec.text.words import capitalised
 from edge_spec.whisper.tokenizer import Tokenizer
 
-_GRAPH = 1  # raise this whenever the same tokenizer would give another graph
+_GRAPH = 2  # raise this whenever the same tokenizer would give another graph
 _MARGIN = 10  # nats
 # In nats. By Zipf's law a word costs the logarithm of its rank. Any other is spelled letter by
 # letter, at a price.
@@ -46,7 +46,7 @@ class Speller:
     def __init__(self, tokenizer: Tokenizer, team: Team) -> None:
         self._tokenizer, self._written = tokenizer, lru_cache(1 << 12)(self._usual_form)
         graph = loaded(f"words/{_GRAPH}-{tokenizer.end}", partial(_save, tokenizer), _load)
-        self._search = LetterSearch(graph, team, 1, _MARGIN)
+        self._search = SymbolSearch(graph, team, 1, _MARGIN)
         self.stop, self._question = (tokenizer.encode(mark)[0] for mark in ".?")
 
     def words(self, log_probs: np.ndarray) -> list[tuple[str, float]]:
@@ -54,9 +54,10 @@ class Speller:
         found, _ = self._search.run(log_probs)
         if not found:
             return []
-        (letters, frames, _), words = found[0], []
+        (classes, frames, _), words = found[0], []
+        letters = "".join(LETTERS[each] for each in classes)
         # Where the head doubts a letter, or the dictionary overrules it, the word is often wrong.
-        own = log_probs[frames, [LETTERS.index(letter) for letter in letters]].tolist()
+        own = log_probs[frames, classes].tolist()
         for word in re.finditer(r"\S+", letters):
             doubt = -sum(own[word.start() : word.end()]) / len(word[0])
             above = (_MOST_TRUST - _LEAST_TRUST) * math.exp(-2 * doubt)
@@ -140,4 +141,5 @@ def _word_graph(tokenizer: Tokenizer) -> Graph:
     may_end = [state in ends or not state for state in range(len(edges))]
     table = np.array([edge for own in edges for edge in own])
     states = np.stack([bounds[:-1], bounds[1:], may_end], axis=1)
-    return Graph(states.astype(np.int32), table[:, :2].astype(np.int32), table[:, 2].astype("f"))
+    steps = np.ascontiguousarray(table[:, [0, 1, 0]], np.int32)  # an edge's mark is its letter
+    return Graph(states.astype(np.int32), steps, table[:, 2].astype("f"))

@@ -110,6 +110,11 @@ class State:
             state = steps[symbol]
         return state
 
+    def without_values(self) -> "State":
+        """A state with the same future, which all the codes that have come this far share."""
+        threads = frozenset((r, r.forgotten(at), rest, n) for r, at, rest, n in self.threads)
+        return self.automaton.known(threads, self.rests)
+
     def _step(self, symbol: str, wildcards: bool) -> "State | None":
         moves = self.moves
         if wildcards and (symbol == GAP or ANY not in moves):
@@ -147,8 +152,9 @@ class Automaton:
             threads, rests = threads | staying.threads, rests | staying.rests
             if (threads, rests) == (staying.threads, staying.rests):
                 return staying
-        if not threads and not rests:
-            return None
+        return self.known(threads, rests) if threads or rests else None
+
+    def known(self, threads: frozenset[Thread], rests: frozenset[Counted]) -> State:
         if (threads, rests) not in self._states:
             self._check_size()
             self._states[threads, rests] = State(self, threads, rests)

@@ -43,7 +43,7 @@ def unreachable(sentences: Sequence[Sentence]) -> Iterator[str]:
 def homonyms(lists: Mapping[str, SlotList]) -> Iterator[str]:
     for name, values in lists.items():
         reports = {}
-        for forms in (forms for lexicon in values.lexicons() for forms in lexicon.homonyms()):
+        for forms in (forms for phrases in values.phrases() for forms in phrases.homonyms()):
             first: dict[str, object] = {}
             for text, entry in forms:
                 if (other := first.setdefault(plain(text), entry.value)) != entry.value:

@@ -64,6 +64,9 @@ class Hour(Range):
     def only_pads(self, cursor: Cursor) -> bool:
         return isinstance(cursor, _InForm) or super().only_pads(cursor)
 
+    def words(self, cursor: Cursor) -> tuple[str, ...]:
+        return (*super().words(cursor), *["o'clock"] * (self._speech.family == "en"))
+
     @cached_property
     def _endings(self) -> SortedKeys:
         return SortedKeys(sorted(_on_the_hour(self._speech)))
@@ -85,6 +88,9 @@ class Minute(Range):
 
     def only_pads(self, cursor: Cursor) -> bool:
         return not isinstance(cursor, _InForm) and super().only_pads(cursor)
+
+    def words(self, cursor: Cursor) -> tuple[str, ...]:
+        return (*super().words(cursor), *["oh", "o'clock"] * (self._speech.family == "en"))
 
     @cached_property
     def _forms(self) -> dict[str, Entry]:

@@ -65,6 +65,14 @@ class Code(Reader):
         ends = self._next(position).get("") if code and not owed else None
         return [Entry(code + ends[0][0], code + ends[0][0])] if ends else ()
 
+    def forgotten(self, cursor: Cursor) -> Cursor:
+        code, position, owed = cursor
+        return code and ("0" if code[-1].isdigit() else "A"), position, owed
+
+    def words(self, cursor: Cursor) -> tuple[str, ...]:
+        _, position, owed = cursor
+        return self._speech.code_vocabulary if owed or self._words(position) else ()
+
     def example(self, choice: float) -> str:
         code, position = "", self.start[1]
         while (steps := self._next(position)).keys() - {""}:

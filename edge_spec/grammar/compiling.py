@@ -20,8 +20,8 @@ from edge_spec.grammar.expressions import (
     Term,
     Value,
 )
-from edge_spec.grammar.lexicon import Lexicon
 from edge_spec.grammar.lists import SlotList
+from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.ranges import RangeDefinition
 from edge_spec.grammar.readers import Entry, Reader
 from edge_spec.grammar.schema import Block
@@ -71,7 +71,7 @@ class Compiler:
             for phrase in self.speech.phrases(re.sub(r"\\(.)", r"\1", text)):
                 if phrase not in self.words:
                     said = self.speech.alphabet.key(phrase)
-                    reader = Lexicon([(phrase, Entry(phrase))], self.speech)
+                    reader = Phrases([(phrase, Entry(phrase))], self.speech)
                     self.words[phrase] = Term(reader, None) if said else Blank(phrase)
                 parts += [self.words[phrase], SPACE]
             ends = len(parts) - (not text[-1].isspace())

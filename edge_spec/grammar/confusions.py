@@ -1,7 +1,7 @@
 """The sentences of a grammar that mean different things and sound alike."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from heapq import nsmallest
 from random import Random
 from typing import NamedTuple
@@ -11,11 +11,11 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from edge_spec.grammar.checks import drawn
-from edge_spec.grammar.lexicon import Lexicon
 from edge_spec.grammar.network import Network
+from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.readers import Reader
 from edge_spec.results import Intent
-from edge_spec.text.numbers import spellings
+from edge_spec.text.lexicon import Lexicon, lexicon
 from edge_spec.text.phonemes import distance
 
 _CLOSE = 1.3  # phonemes
@@ -39,14 +39,14 @@ class _Place(NamedTuple):
     after: str
 
 
-def confusions(network: Network, pronounce: Callable[[str], str]) -> list[Confusion]:
+def confusions(network: Network) -> list[Confusion]:
     """Closest first. Any two words or values that sound alike are tried in each other's places."""
     places, readers = _places(network), dict[str, list[Reader]]()
     for reader in places:
         for text in reader.samples():
             readers.setdefault(text, []).append(reader)
     texts, found = list(readers), dict[frozenset[str], Confusion]()
-    sounds = [pronounce(_said(text, network, readers[text][0])) for text in texts]
+    sounds = _sounds({text: own[0] for text, own in readers.items()}, lexicon(network.language))
     for apart, one, other in _close_pairs(sounds):
         words = _differing(texts[one], texts[other])
         if (key := frozenset(map(str.casefold, words))) in found:
@@ -81,18 +81,24 @@ def _places(network: Network) -> dict[Reader, list[_Place]]:
                 before, after = (
                     "".join(t for t, _ in p) for p in (parts[:index], parts[index + 1 :])
                 )
-                is_word = isinstance(reader, Lexicon) and len(reader.forms) == 1
+                is_word = isinstance(reader, Phrases) and len(reader.forms) == 1
                 if not (is_word and re.match(r"\w", after)):  # a word's start is no word
                     own.setdefault((sentence.intent, draw % 3), _Place(before, after))
     return {reader: list(own.values()) for reader, own in places.items()}
 
 
-def _said(text: str, network: Network, reader: Reader) -> str:
+def _sounds(texts: dict[str, Reader], lexicon: Lexicon) -> list[str]:
     """A letter that is a value is said by its name."""
-    if len(text) == 1 and text.isalpha() and len(reader.samples()) > 1:
-        return text.upper() + "."
-    language = network.language
-    return re.sub(r"\b\d{1,9}\b", lambda n: [*spellings(int(n[0]), language), n[0]][0], text)
+    words = list({word for text in texts for word in text.split()})
+    usual = {
+        w: own[0] if own else "" for w, own in zip(words, lexicon.of_words(words), strict=True)
+    }
+    return [
+        lexicon.name_of(text)
+        if len(text) == 1 and text.isalpha() and len(reader.samples()) > 1
+        else "".join(map(usual.__getitem__, text.split()))
+        for text, reader in texts.items()
+    ]
 
 
 def _close_pairs(sounds: list[str]) -> list[tuple[float, int, int]]:

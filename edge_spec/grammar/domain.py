@@ -12,8 +12,8 @@ from edge_spec.grammar.budget import Budget
 from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.context import Conditions
 from edge_spec.grammar.expressions import Term
-from edge_spec.grammar.lexicon import Lexicon
 from edge_spec.grammar.parsing import Meaning
+from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.readers import Cursor, Entry, Move, Reader
 from edge_spec.results import Intent
 from edge_spec.text.spoken import speech
@@ -61,7 +61,7 @@ class Domain:
         if self._articles and (written := self._written.get(min(self._articles))):
             written.update(dict.fromkeys(self._articles))
         self._automaton, none = Automaton(None), frozenset[str]()
-        chain = Term(_Chain(self._following, self._names, cache(self._lexicon)), None)
+        chain = Term(_Chain(self._following, self._names, cache(self._phrases)), None)
         self._all = (Sentence("", "", chain, {}, Conditions({}), none, none, none, False),)
 
     def start(self) -> State | None:
@@ -101,17 +101,17 @@ class Domain:
                 text = text[: word.start] + spelling + text[word.end :]
         return text
 
-    def _lexicon(self, source: str) -> Lexicon:
+    def _phrases(self, source: str) -> Phrases:
         """A list's names, or after a space, the words that follow a kind."""
         if source in self._names:
-            return Lexicon(
+            return Phrases(
                 [(name, Entry(name, source)) for name in self._names[source]], self.speech
             )
         kinds = sorted(self._following.get(source[1:], ()))
         forms = [
             (text, Entry(text, kind)) for kind in kinds for text in self._written.get(kind, ())
         ]
-        return Lexicon(forms, self.speech)
+        return Phrases(forms, self.speech)
 
     def _kind_of(self, text: str) -> tuple[str, str]:
         """A word's key and kind. Its other forms, such as "oz" for "ounce", have the same kind."""
@@ -134,7 +134,7 @@ class Domain:
 
 
 class _Chain(Reader):
-    """A cursor is the kind of the last word or a list's name, and a place in that one's lexicon."""
+    """A cursor is the kind of the last word or a list's name, and a place in that one's reader."""
 
     start = "", None
 
@@ -142,25 +142,25 @@ class _Chain(Reader):
         self,
         following: Mapping[str, set[str]],
         names: Mapping[str, object],
-        lexicon: Callable[[str], Lexicon],
+        phrases: Callable[[str], Phrases],
     ) -> None:
-        self._following, self._names, self._lexicon = following, names, lexicon
+        self._following, self._names, self._phrases = following, names, phrases
 
     def moves(self, cursor: Cursor) -> Iterator[Move]:
         if cursor == self.start:
             yield from self._after(_EDGE)
             return
         source, at = cursor
-        lexicon = self._lexicon(source)
-        yield from ((symbol, (source, moved)) for symbol, moved in lexicon.moves(at))
-        for entry in lexicon.entries(at):
+        phrases = self._phrases(source)
+        yield from ((symbol, (source, moved)) for symbol, moved in phrases.moves(at))
+        for entry in phrases.entries(at):
             yield from self._after(entry.value)
 
     def entries(self, cursor: Cursor) -> Sequence[Entry]:
-        found = () if cursor == self.start else self._lexicon(cursor[0]).entries(cursor[1])
+        found = () if cursor == self.start else self._phrases(cursor[0]).entries(cursor[1])
         return [entry for entry in found if _EDGE in self._following.get(entry.value, ())]
 
     def _after(self, kind: str) -> Iterator[Move]:
-        yield GAP, (f" {kind}", Lexicon.start)
+        yield GAP, (f" {kind}", Phrases.start)
         for name in self._following.get(kind, set()) & self._names.keys():
-            yield GAP, (name, Lexicon.start)
+            yield GAP, (name, Phrases.start)

@@ -15,7 +15,7 @@ from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.clock import range_reader
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.context import Conditions
-from edge_spec.grammar.lexicon import Form, Lexicon
+from edge_spec.grammar.phrases import Form, Phrases
 from edge_spec.grammar.ranges import RangeDefinition
 from edge_spec.grammar.readers import WILDCARD, Entry, Reader
 from edge_spec.grammar.templates import is_template, parse
@@ -57,13 +57,13 @@ class ListDefinition(Section):
 
 
 class SlotList:
-    """Its lexicons are made on first use, and kept while it stands."""
+    """Its readers are made on first use, and kept while it stands."""
 
     def __init__(self, speech: Speech, readers: Iterable[Reader] = ()) -> None:
         self._speech, self._readers = speech, list(readers)
         self._forms: list[Form] = []
         self.templates: list[Form] = []
-        self._lexicons: dict[tuple[int, ...], Lexicon] = {}
+        self._phrases: dict[tuple[int, ...], Phrases] = {}
         self._contexts: dict[str, Mapping[str, Any]] = {}  # the few that differ
 
     @classmethod
@@ -95,14 +95,14 @@ class SlotList:
     def readers(self, conditions: Conditions) -> Sequence[Reader]:
         """Of the plain values that a block's conditions allow, and of the list's other kinds."""
         barred = tuple(id(each) for each in self._contexts.values() if not conditions.allow(each))
-        if barred not in self._lexicons:
+        if barred not in self._phrases:
             forms = [form for form in self._forms if id(form[1].context) not in barred]
-            self._lexicons[barred] = Lexicon(forms, self._speech)
-        lexicon = self._lexicons[barred]
-        return [lexicon, *self._readers] if lexicon.forms else self._readers
+            self._phrases[barred] = Phrases(forms, self._speech)
+        phrases = self._phrases[barred]
+        return [phrases, *self._readers] if phrases.forms else self._readers
 
-    def lexicons(self) -> Iterable[Lexicon]:
-        return self._lexicons.values()
+    def phrases(self) -> Iterable[Phrases]:
+        return self._phrases.values()
 
     def _add(self, text: str, written: str, out: Any, context: Any, as_template: bool) -> None:
         context = self._contexts.setdefault(repr(context), dict(context)) if context else None

@@ -8,12 +8,11 @@ from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar import checks
 from edge_spec.grammar.automaton import Automaton, State
 from edge_spec.grammar.budget import Budget
-from edge_spec.grammar.codes import Code
 from edge_spec.grammar.compiling import Compiler, Sentence
 from edge_spec.grammar.expressions import NEVER, Expression
-from edge_spec.grammar.lexicon import Lexicon
 from edge_spec.grammar.lists import SlotList
 from edge_spec.grammar.parsing import Meaning, meanings
+from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.readers import Entry
 from edge_spec.grammar.schema import Document
 from edge_spec.grammar.sources import HOME_LISTS
@@ -38,10 +37,9 @@ class Network:
         self._words: dict[str, Expression] = {}
         self._chosen = frozenset(document.intents)
         skips = [(word, Entry(word)) for word in document.skip_words]
-        self._skips = Lexicon(skips, self.speech) if skips else None
+        self._skips = Phrases(skips, self.speech) if skips else None
         self.lists = {name: SlotList(self.speech) for name in HOME_LISTS}  # a home may lack floors
         self.lists |= {name: SlotList.defined(d, self.speech) for name, d in document.lists.items()}
-        self.has_patterns = False  # whether a sentence has a list of codes
         self._compile(None)
 
     @property
@@ -114,7 +112,6 @@ class Network:
         live = (each for each in self.every_sentence if each.expression is not NEVER)
         self.sentences = tuple(each for each in live if each.intent in self._chosen)
         self._automaton = Automaton(self._skips)
-        self.has_patterns |= any(isinstance(reader, Code) for reader in compiler.readers)
 
 
 def _refuse_unknown(kind: str, names: Iterable[object], known: Collection[str]) -> None:

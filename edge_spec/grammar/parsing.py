@@ -19,7 +19,7 @@ from edge_spec.grammar.expressions import (
     Term,
     Value,
 )
-from edge_spec.grammar.lexicon import Lexicon
+from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Entry, Reader
 from edge_spec.results import Intent
 from edge_spec.text.symbols import GAP, RATE, Scanned, plain
@@ -197,7 +197,7 @@ class _Parser:
         if entry.written is None:
             heard = heard.rstrip(_AROUND_WORDS)
             return Piece(heard, heard, term.slot, Entry(heard, heard), term.reader)
-        spelled = entry.written if isinstance(term.reader, Lexicon) else heard.rstrip()
+        spelled = entry.written if isinstance(term.reader, Phrases) else heard.rstrip()
         return Piece(entry.written, spelled, term.slot, entry, term.reader)
 
     def _skip(self, start: int) -> Ways:

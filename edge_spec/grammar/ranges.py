@@ -114,6 +114,9 @@ class Range(Reader):
         has_more = self._tenths or max(-self._numbers[0], self._numbers[-1]) >= 1000
         return cursor.stage == _DIGITS and "." in cursor.prefix and not has_more
 
+    def words(self, cursor: Cursor) -> tuple[str, ...]:
+        return self._said
+
     def example(self, choice: float) -> str:
         return str(self._numbers[int(choice * len(self._numbers))])
 
@@ -193,6 +196,21 @@ class Range(Reader):
         if numbers[0] < 0:
             stages[_SIGN] = dict.fromkeys(speech.signs, -1)
         return {stage: _Words(SortedKeys(sorted(table)), table) for stage, table in stages.items()}
+
+    @cached_property
+    def _said(self) -> tuple[str, ...]:
+        """The words of its numbers. A language that writes them as one has them in parts."""
+        first, last, language = self._numbers[0], self._numbers[-1], self._speech.language
+        largest = max(-first, last)
+        rounds = [n * 10**power for power in range(2, 12) for n in range(1, 10)]
+        numbers: list[float] = [n for n in (*range(100), *rounds) if n <= largest]
+        texts = [text for n in numbers for text in spellings(n, language)]
+        if self._tenths:
+            texts += [*spellings(2.2, language), _HALVES.get(self._speech.family, "")]
+        texts += self._speech.signs * (first < 0)
+        if largest >= 100:
+            texts += [_LINKS.get(self._speech.family, ""), "a" * (self._speech.family == "en")]
+        return tuple(sorted({word for text in texts for word in re.findall(r"\w+", text)}))
 
     def _fractions(self) -> dict[str, int]:
         speech = self._speech

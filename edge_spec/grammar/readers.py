@@ -42,6 +42,14 @@ class Reader:
         """The ways to finish, as they are written, if there are at most `most`."""
         return ()
 
+    def forgotten(self, cursor: Cursor) -> Cursor:
+        """A cursor that reads the same from here on, and may have lost the value so far."""
+        return cursor
+
+    def words(self, cursor: Cursor) -> tuple[str, ...]:
+        """The whole words that may be said next. Some of them may turn out not to fit."""
+        return ()
+
     def example(self, choice: float) -> str:
         """A text that it reads, picked by a number from 0 up to 1."""
         raise NotImplementedError

@@ -35,8 +35,9 @@ STORE, ADD, GELU, SQUARE = range(4)
 KERNEL, SPAN, BLOCK_ROWS, ROW_UNIT, PARTS, PARTS_FIRST, ARGUMENTS = range(7)
 STEP_SIZE = 24
 
-# The search over a letter head's output: see ops/spelling.py.
-LETTER_CLASSES, MOST_OFFERS = 32, 256  # the classes of a frame, with padding
+# The search over a head's output: see ops/spelling.py.
+LETTER_CLASSES, CLASSES = 32, 64  # of a frame, with padding: its letters, and any of its symbols
+MOST_OFFERS, FIELDS = 256, 5  # hypotheses in a frame, and ints in each
 UNKNOWN, DEAD = -1, -2  # in place of an edge's next state
 FRAME, HELD, NODES, WANTED = range(4)  # its progress: the next frame, and three counts
 

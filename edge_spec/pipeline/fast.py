@@ -63,6 +63,7 @@ class FastMode:
         path, options, drafter = task.ctc_path, task.options, task.drafter
         entropy, default = ENTROPY_THRESHOLD, HEAD_LIKELIHOOD if path else MAP_LIKELIHOOD
         letters = None if path or task.token_map else task.letters
+        letters = letters if letters and letters.are_used else None
         if letters:
             path, entropy, default = letters.path(), 0.0, LETTER_LIKELIHOOD
         entropy = entropy if self._entropy is None else self._entropy

@@ -324,8 +324,9 @@ class Pipeline:
         # A head writes what was said, in its own language.
         written = request.language if request.task == "transcribe" else None
         head, path, letters = self._head, None, None
-        if self.letters and written in self.letters.languages:
-            drafter = letters = Letters(self.letters, encoded.audio_rows, drafter)
+        if self.letters and self.letters.lexicon(written):
+            letters = Letters(self.letters, encoded.audio_rows, drafter, written)
+            drafter = letters if letters.are_used else drafter
         if head and written and head.language in (written, None):
             path = head.best_path(encoded.audio_rows)
             drafter = path.drafter(token_map)

@@ -18,8 +18,8 @@ _PUNCTUATION = " .,;:!?¿¡。，！？"
 def missing_name(text: str, grammar: Grammar, names: Mapping[str, Sequence[Any]]) -> str | None:
     """One sentence. None if no other name would make the text a command."""
     network = network_of(grammar)
-    key, lexicons = network.speech.alphabet.key, network.lists["name"].lexicons()
-    known = {key(n): entry.context or {} for each in lexicons for n, entry in each.forms}
+    key, groups = network.speech.alphabet.key, network.lists["name"].phrases()
+    known = {key(n): entry.context or {} for each in groups for n, entry in each.forms}
     hidden, unknown = set(map(key, names.get(UNEXPOSED, ()))), None
     with suppress(OverBudget):
         for name in _replaceable(text, grammar) if not grammar.match(text) else ():

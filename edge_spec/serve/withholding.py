@@ -63,6 +63,6 @@ def _values(grammar: Grammar, name: str) -> dict[str, dict[str, Any]]:
     """Each name in a list, with its domain and device class."""
     return {
         text: {**(entry.context or {}), "name": text}
-        for lexicon in network_of(grammar).lists[name].lexicons()
-        for text, entry in lexicon.forms
+        for phrases in network_of(grammar).lists[name].phrases()
+        for text, entry in phrases.forms
     }

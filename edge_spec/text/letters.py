@@ -1,4 +1,4 @@
-"""Text as a letter head writes it: the letters a to z, apostrophes and spaces."""
+"""Text as a general head writes it: the letters a to z, apostrophes and spaces."""
 
 import re
 from string import ascii_lowercase

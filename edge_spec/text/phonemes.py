@@ -1,45 +1,15 @@
-"""Pronunciations from eSpeak NG, and how far apart two of them sound."""
+"""The phonemes that all languages share, and how far apart two pronunciations sound."""
 
-import re
-from collections.abc import Callable
 from functools import cache
 
-from edge_spec.errors import EdgeSpecError
-from edge_spec.text.languages import family, normal_tag
-
-_VOICES = {"en": "en-us", "zh": "cmn", "no": "nb"}
-_UNHEARD = re.compile(r"\(\w+(-\w+)?\)|[\W\dˈˌːʲʰ_]")  # stress, length, and a change of language
-_DIPHTHONGS = {"eɪ": "e", "oʊ": "o", "aɪ": "ä", "aʊ": "å", "ɔɪ": "ö", "tʃ": "č", "dʒ": "ǰ"}
-_VOWELS = "aeiouyæɐɑɒɔəɚɛɜɪʊʌᵻɨøœʏäåö"
-_ALIKE = "pb tdɾ kɡ fvθð szθ ʃʒčǰ mnŋ lɹwr ptkʔ bdɡ iɪᵻe eɛæ aɑɐʌɔɒæä oɔʊuå əɐʌɪᵻɚɜ".split()
-_FAINT = "ptkbdɡnmŋhfθvðəɪ"  # easily lost, or heard where they are not
-
-
-def pronouncer(language: str) -> Callable[[str], str]:
-    """One character for each phoneme."""
-    try:
-        from piper.phonemize_espeak import EspeakPhonemizer
-    except ImportError as error:
-        raise EdgeSpecError(
-            'Pronunciations need the tts extra. In a clone, run: pip install ".[tts]"'
-        ) from error
-    espeak = EspeakPhonemizer()
-    voice = (
-        "pt-br"
-        if normal_tag(language) == "pt-br"
-        else _VOICES.get(family(language), family(language))
-    )
-
-    @cache
-    def word(text: str) -> str:
-        try:
-            sounds = "".join(each for clause in espeak.phonemize(voice, text) for each in clause)
-        except RuntimeError as error:
-            raise EdgeSpecError(f"eSpeak NG cannot pronounce the language '{language}'.") from error
-        sounds = _UNHEARD.sub("", sounds)
-        return re.sub("|".join(_DIPHTHONGS), lambda pair: _DIPHTHONGS[pair[0]], sounds)
-
-    return lambda text: "".join(map(word, text.split()))
+# One character each, by class, after CTC's blank. First come the 39 of CMUdict, in IPA but for
+# e, o, ä, å and ö (the vowels of "say", "go", "my", "how" and "boy") and č and ǰ ("church",
+# "judge"). Then those that English lacks: two rounded vowels, three nasal ones, the "ch" of
+# "Bach", and any r but the English one.
+PHONEMES = "_" + "ɑæəɔåäɛɚeɪioöʊu" + "bčdðfghǰklmnŋpɹsʃtθvwjzʒ" + "yøãẽõxr"
+VOWELS = "ɑæəɔåäɛɚeɪioöʊuyøãẽõ"
+ALIKE = "pb td kg fvθð szθ ʃʒčǰ mnŋ lɹwr ptk bdg iɪe eɛæ ɑɔæä oɔʊuå əɪɚ yøu ãẽõ hx".split()
+_FAINT = "ptkbdgnmŋhfθvðəɪ"  # easily lost, or heard where they are not
 
 
 def distance(one: str, other: str) -> float:
@@ -68,6 +38,6 @@ def _loss(sound: str) -> float:
 def _change(one: str, other: str) -> float:
     if one == other:
         return 0.0
-    if any(one in group and other in group for group in _ALIKE):
+    if any(one in group and other in group for group in ALIKE):
         return 0.5
-    return 0.8 if (one in _VOWELS) == (other in _VOWELS) else 1.5
+    return 0.8 if (one in VOWELS) == (other in VOWELS) else 1.5

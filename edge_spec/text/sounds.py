@@ -2,14 +2,17 @@
 
 import re
 from functools import lru_cache
+from itertools import islice, product
 
 from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 
+from edge_spec.text.lexicon import has_phonemes, lexicon
 from edge_spec.text.spoken import Speech
 
 # Letters that differ only in voicing or in spelling, and all vowels, count as one.
 _ALIKE = str.maketrans("eiouybdgcqjvwzxm", "aaaaaptkkkkffssn", "h#.-'`")
+_WEAK, _MOST_WAYS = str.maketrans({"ɪ": "ə", "ɚ": "əɹ", "ɔ": "ɑ"}), 64  # which speakers mix
 _NUMBER = re.compile(r"#(-?\d+(?:\.\d)?)")
 _REPEATED = re.compile(r"(.)(?=\1)")
 _LONGEST_NUMBER = 3  # digits; a longer one is more often read out digit by digit
@@ -23,6 +26,23 @@ def sounds(key: str, speech: Speech) -> str:
         spoken = spoken.replace(sign, speech.keys(sign)[:2][-1]) if sign in spoken else spoken
     latin = spoken if spoken.isascii() else anyascii(spoken).lower()
     return _REPEATED.sub("", latin.translate(_ALIKE))
+
+
+def sound_alike(text: str, other: str, speech: Speech) -> bool:
+    """Whether two spellings are one sound: "Jon" and "John" are, "Mario" and "Maria" are not."""
+    if not has_phonemes(speech.language):
+        return sounds(speech.alphabet.key(text), speech) == sounds(
+            speech.alphabet.key(other), speech
+        )
+    own = lexicon(speech.language)
+
+    def ways(words: str) -> set[str]:
+        each = product(*map(own.connected, filter(None, own.of_words(words.split()))))
+        return {
+            _REPEATED.sub("", "".join(way).translate(_WEAK)) for way in islice(each, _MOST_WAYS)
+        }
+
+    return not ways(text).isdisjoint(ways(other))
 
 
 def begins_like(said: str, heard: str) -> bool:

@@ -105,6 +105,14 @@ class Speech:
             table[code[0]].append((word, code))
         return table
 
+    @cached_property
+    def code_vocabulary(self) -> tuple[str, ...]:
+        """Every word in which a code may be said. A capital is a letter that is said by name."""
+        numbers = " ".join(form for n in range(100) for form in spellings(n, self.language))
+        english = "oh niner hundred thousand double triple" * (self.family == "en")
+        words = re.findall(r"\w+", f"{_NATO} {numbers} {english}")
+        return tuple(sorted({*words, *self.dashes, *ascii_lowercase.upper()}))
+
     def figures(self, text: str) -> str:
         """The digits, signs and spelled letters of a text, however they are written."""
         found = []

@@ -1,12 +1,11 @@
 """What speaks for a candidate and against it, as named numbers. No word of any language is here.
 
-A new feature is a field of `Evidence` and a line below. `python -m bench fit-verdict` weighs it.
+A new feature is a field of `Evidence` and a line below. training/fits/verdict.py weighs it.
 """
 
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -14,16 +13,18 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from edge_spec.search.hypothesis import Hypothesis
+from edge_spec.text.sounds import sound_alike
 from edge_spec.text.spoken import speech
 from edge_spec.text.words import QUESTION_MARKS
 from edge_spec.understanding.anchoring import Ear
 from edge_spec.understanding.changes import Worded, Words, changes
-from edge_spec.understanding.hearing import Hearing, worst_stretch
 from edge_spec.understanding.nbest import NBest, Reading
+from edge_spec.understanding.posteriors import Posteriors, worst_stretch
 
 CLEAR_LEAD = 4.2  # nats; the search follows rivals at least this far
 _LONG_NUMBER = re.compile(r"\d\d")
 _LONG, _FAR_AHEAD, _HOPELESS = 40, 8, 20  # sounds, nats and nats, beyond which more says nothing
+_EVEN = math.log(2)  # the doubt of what is as likely as not
 _COMMON = 5  # the logarithm of a common token's id. Ids are in the order of their frequency
 
 
@@ -50,6 +51,7 @@ class Evidence(NamedTuple):
     other_prefix: float = 0.0  # a word only gets another start
     lost_first_ending: float = 0.0  # in English, "turned" becomes "turn": a statement, an order
     other_figures: float = 0.0  # the free text has another number, code or spelled letter
+    other_name: float = 0.0  # the decoder is sure of a name that does not sound like the listed one
     # From the kind of sentence
     long_number: float = 0.0
     code: float = 0.0
@@ -57,10 +59,10 @@ class Evidence(NamedTuple):
     wildcard_doubt: float = 0.0
     open_question: float = 0.0  # it begins with a wildcard, and the free text is a question
     lost_start: float = 0.0  # if it needs earlier sounds: how far inside speech the audio begins
-    # From the letter head
+    # From the general head
     head_lead: float = 0.0  # over the next meaning, in nats
     head_change: float = 0.0  # for each frame in which it and the free text are aligned apart
-    head_left_over: float = 0.0  # letters that the head hears where it has none
+    head_left_over: float = 0.0  # symbols that the head hears where it has none
     head_worst: float = 0.0  # its most doubtful stretch, if it is the free text
     head_number: float = 0.0  # its most doubtful stretch, if it has a long number
 
@@ -72,18 +74,18 @@ SUPPORTING = frozenset(
 
 
 def examine(
-    n_best: NBest, decode: Callable[[Sequence[int]], str], hearing: Hearing | None = None
+    n_best: NBest, decode: Callable[[Sequence[int]], str], posteriors: Posteriors | None = None
 ) -> list[Evidence]:
     """For each reading."""
     if not n_best.readings:
         return []
-    examiner = _Examiner(n_best, Ear(decode, speech(n_best.language)), hearing)
+    examiner = _Examiner(n_best, Ear(decode, speech(n_best.language)), posteriors)
     return [examiner.of(reading) for reading in n_best.readings]
 
 
 class _Examiner:
-    def __init__(self, n_best: NBest, ear: Ear, hearing: Hearing | None) -> None:
-        self._n_best, self._ear, self._hearing = n_best, ear, hearing
+    def __init__(self, n_best: NBest, ear: Ear, posteriors: Posteriors | None) -> None:
+        self._n_best, self._ear, self._posteriors = n_best, ear, posteriors
         self._free, self._text = Worded.of(n_best.free, ear), ear.decode(n_best.free.tokens).strip()
         self._key, self._sounds = ear.key(n_best.free.tokens), ear.sounds(n_best.free.tokens)
         self._free_doubt = _damped(sum(_spoken_doubts(n_best.free, ear)))
@@ -114,11 +116,11 @@ class _Examiner:
             wildcard_doubt=_damped(self._wildcard_doubt(best, wild)) if wild else 0.0,
             open_question=is_open and self._text.endswith(QUESTION_MARKS),
             lost_start=bool(reading.heard_part) * self._n_best.onset,
-            **{} if is_free else self._of_changes(best),
-            **self._of_head(self._hearing, text, rivals, is_free) if self._hearing else {},
+            **{} if is_free else self._of_changes(best, reading.names),
+            **self._of_head(self._posteriors, text, rivals, is_free) if self._posteriors else {},
         )
 
-    def _of_changes(self, best: Hypothesis) -> dict[str, float]:
+    def _of_changes(self, best: Hypothesis, names: Sequence[str]) -> dict[str, float]:
         ear, found, gap, rarity = self._ear, dict[str, float](), 0.0, 0.0
         for old, new in changes(self._free, Worded.of(best, ear)):
             if not ear.speech.is_same(ear.decode(old.tokens), ear.decode(new.tokens)):
@@ -126,12 +128,29 @@ class _Examiner:
                 rarity += sum(math.log1p(t) - _COMMON for t in new.tokens if ear.key([t]))
                 for name, value in _of_change(old, new, ear).items():
                     found[name] = max(found.get(name, 0), value)
+                if self._is_other_name(old, new, names):
+                    found["other_name"] = 1
         return found | {"gap_in_changes": _damped(gap), "rarity": _damped(rarity)}
 
+    def _is_other_name(self, old: Words, new: Words, names: Sequence[str]) -> bool:
+        """A capital shows a name: the list's, or the free text's after its first word."""
+        ear = self._ear
+        heard, words = ear.decode(old.tokens), [word for name in names for word in name.split()]
+        own = [word for word in words if (key := ear.speech.alphabet.key(word)) and key in new.keys]
+        if not (own and old.keys):
+            return False
+        is_name = any(word[0].isupper() for word in own) or (
+            old.span.start and heard != heard.lower()
+        )
+        is_sure = sum(_spoken_doubts(self._n_best.free, ear, old.span)) < _EVEN
+        return (
+            bool(is_name) and is_sure and not sound_alike(heard, ear.decode(new.tokens), ear.speech)
+        )
+
     def _of_head(
-        self, hearing: Hearing, text: str, rivals: list[Reading], is_free: bool
+        self, posteriors: Posteriors, text: str, rivals: list[Reading], is_free: bool
     ) -> dict[str, float]:
-        align = partial(hearing.align, language=self._n_best.language)
+        align = posteriors.align
         own, others = align(text), (align(each.heard_part or each.text) for each in rivals)
         lead = min((each.doubts.sum() for each in others), default=math.inf) - own.doubts.sum()
         worst = _damped(worst_stretch(own.doubts))

@@ -22,6 +22,7 @@ _BY_REASON = {
     "corrected": 'The speaker may have corrected the command to "{first}".',
     "other_meaning": 'It may be "{first}", but "{second}" fits nearly as well.',
     "other_number": 'The number or code in "{heard}" is not that of "{first}".',
+    "other_name": 'The name in "{heard}" is not that of "{first}".',
     "mostly_wildcard": 'Most of "{first}" is a wildcard, so there is too little to check.',
     "unsure_wildcard": 'The free words in "{first}" may have been misheard.',
     "unknown_command": 'The delayed command in "{first}" is not in the grammar.',

@@ -57,9 +57,9 @@ class Interpreter:
         own = GrammarDrafter(self._spelling(network.speech.language), start)
         drafters = _Drafts(own, drafter), _Drafts(own, None, _FORCED)
         judge = Judge(recording, guide, ear, self._size, caution)
-        if judge.hearing and not network.has_patterns:  # the head's search cannot spell codes
+        if judge.posteriors:
             with suppress(OverBudget):  # the beam will say so
-                return Proposer(tree, guide, ear, judge.hearing).search(margin, judge, *drafters)
+                return Proposer(tree, guide, ear, judge.posteriors).search(margin, judge, *drafters)
         candidates = beside_free(tree, guide, margin, ear, *drafters)
         return candidates.free, judge(candidates)
 

@@ -9,14 +9,15 @@ from edge_spec.grammar.sources import DELAYED_COMMAND
 from edge_spec.results import ACCEPT, CONFIRM, REJECT
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.tree import Tree
+from edge_spec.text.languages import family
 from edge_spec.text.sounds import begins_like
 from edge_spec.understanding import verdict
 from edge_spec.understanding.anchoring import Ear
 from edge_spec.understanding.candidates import Candidates
 from edge_spec.understanding.evidence import examine
 from edge_spec.understanding.guide import GrammarGuide
-from edge_spec.understanding.hearing import Hearing
 from edge_spec.understanding.nbest import NBest, Reading, readings_of
+from edge_spec.understanding.posteriors import Posteriors
 from edge_spec.understanding.verdict import FAR, OUT_OF_BUDGET, Judgement, Scored
 from edge_spec.understanding.voice import Likeness
 from edge_spec.understanding.weights import SECOND, Opinions, log_odds, weights_of
@@ -45,9 +46,11 @@ class Judge:
     ) -> None:
         self._guide, self._ear, self._caution, self._earlier = guide, ear, caution, earlier
         _, self._onset, letters, self._by_voice = recording
-        self._letters = letters.log_probs if letters else None
-        self.hearing = Hearing.of_audio(letters.log_probs, letters.model) if letters else None
-        self._weights = weights_of(size, letters is not None)
+        self._logits, self.posteriors, lexicon = None, None, None
+        if letters and (lexicon := letters.model.lexicon(family(guide.language))):
+            self._logits = letters.logits
+            self.posteriors = Posteriors.of_audio(letters.logits, lexicon, letters.model)
+        self._weights = weights_of(size, lexicon)
 
     def __call__(self, candidates: Candidates) -> Judgement:
         (free, found, is_complete), guide, ear = candidates, self._guide, self._ear
@@ -57,8 +60,8 @@ class Judge:
                 reason = "no_sentence" if is_complete else OUT_OF_BUDGET
                 can_go_on = guide.can_go_on(ear.decode(free.tokens).strip())
                 return Judgement(REJECT, reason, [], can_go_on)
-            n_best = NBest(free, readings, guide.language, self._onset, self._letters)
-            pairs = zip(readings, examine(n_best, ear.decode, self.hearing), strict=True)
+            n_best = NBest(free, readings, guide.language, self._onset, self._logits)
+            pairs = zip(readings, examine(n_best, ear.decode, self.posteriors), strict=True)
             rated = [Scored(*pair, log_odds(pair[1], self._weights)) for pair in pairs]
             judgement = self._judged(n_best, rated, is_complete)
             if self._by_voice:

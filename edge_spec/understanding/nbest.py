@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
+from edge_spec.drafting.general_head import Logits
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.parsing import Meaning
+from edge_spec.grammar.readers import WILDCARD
 from edge_spec.grammar.sources import DELAYED_COMMAND
 from edge_spec.results import Intent
 from edge_spec.search.hypothesis import Hypothesis
@@ -24,6 +24,7 @@ class Reading(NamedTuple):
     spellings: list[Hypothesis]  # cheapest first
     wildcards: tuple[str, ...] = ()  # their words
     has_code: bool = False
+    names: tuple[str, ...] = ()  # the values that it takes from lists
     heard_part: str | None = None  # if its start is lost: the sentence that it ends in
 
 
@@ -32,7 +33,7 @@ class NBest(NamedTuple):
     readings: list[Reading]  # cheapest first
     language: str
     onset: float = 0.0  # see trimming.py
-    letters: np.ndarray | None = None  # the letter head's log-probabilities
+    logits: Logits | None = None  # the general head's
 
 
 def readings_of(found: list[Hypothesis], guide: GrammarGuide, onset: float) -> list[Reading]:
@@ -49,7 +50,9 @@ def readings_of(found: list[Hypothesis], guide: GrammarGuide, onset: float) -> l
             elif len(readings) < MOST_READINGS:
                 wildcards = tuple(_unchecked(meaning, guide))
                 has_code = any(isinstance(piece.reader, Code) for piece in meaning.pieces)
-                readings.append(Reading(meaning.text, meaning.intent, [text], wildcards, has_code))
+                listed = (p for p in meaning.pieces if p.slot and p.reader is not WILDCARD)
+                facts = wildcards, has_code, tuple(piece.written for piece in listed)
+                readings.append(Reading(meaning.text, meaning.intent, [text], *facts))
                 choices.append(_choice(meaning))
     if readings and onset:
         first = readings[0]

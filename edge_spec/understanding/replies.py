@@ -7,9 +7,9 @@ from edge_spec.grammar import holes
 from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.expressions import Term
 from edge_spec.grammar.grammar import Grammar, network_of, with_network
-from edge_spec.grammar.lexicon import Lexicon
 from edge_spec.grammar.network import Network
 from edge_spec.grammar.parsing import HOLE
+from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.readers import Entry
 from edge_spec.options import CAUTION
 from edge_spec.results import ACCEPT, CONFIRM, REJECT, Alternative, Transcript
@@ -34,8 +34,8 @@ def with_replies(grammar: Grammar, asked: str) -> Grammar:
     words, replies = dialogue_words(network.language), list[Sentence]()
 
     def any_of(intent: str, texts: list[str]) -> Sentence:
-        lexicon = Lexicon([(text, Entry(text)) for text in texts], network.speech)
-        return holes.reply_sentence(intent, Term(lexicon, None))
+        phrases = Phrases([(text, Entry(text)) for text in texts], network.speech)
+        return holes.reply_sentence(intent, Term(phrases, None))
 
     if HOLE in asked:
         for each in holes.incomplete(network, asked):

@@ -1,4 +1,4 @@
-"""The decoder's score for the few sentences that the letter head proposes, in one pass.
+"""The decoder's score for the few sentences that the general head proposes, in one pass.
 
 Each sentence keeps the free text's tokens wherever it has the same words. So it is written with the
 model's own case and punctuation, and only its other words cost rows.

@@ -10,10 +10,17 @@ from edge_spec.understanding.nbest import MOST_READINGS, NBest, Reading
 from edge_spec.understanding.weights import Weights, probabilities, weighed
 
 OUT_OF_BUDGET, FAR, UNSURE_WILDCARD = "out_of_budget", "far_from_free_text", "unsure_wildcard"
-OTHER_NUMBER, MOSTLY_WILDCARD = "other_number", "mostly_wildcard"
+OTHER_NUMBER, OTHER_NAME, MOSTLY_WILDCARD = "other_number", "other_name", "mostly_wildcard"
 UNKNOWN_COMMAND, LOST_START = "unknown_command", "lost_start"
 # Reasons that no probability and no caution overrules.
-ALWAYS_ASKED = (OTHER_NUMBER, MOSTLY_WILDCARD, UNKNOWN_COMMAND, LOST_START, OUT_OF_BUDGET)
+ALWAYS_ASKED = (
+    OTHER_NUMBER,
+    OTHER_NAME,
+    MOSTLY_WILDCARD,
+    UNKNOWN_COMMAND,
+    LOST_START,
+    OUT_OF_BUDGET,
+)
 _WORTH_ASKING = 0.1
 _MOST_WILDCARD = 0.85  # of a sentence's letters
 _BEYOND_CAUTION = 2.0  # nats; a rival this far below what would matter is not looked for
@@ -70,6 +77,8 @@ def judge(
         outcome = CONFIRM, LOST_START
     elif evidence.other_figures:
         outcome = CONFIRM, OTHER_NUMBER
+    elif evidence.other_name:
+        outcome = CONFIRM, OTHER_NAME
     elif evidence.wildcard_share > _MOST_WILDCARD:
         outcome = CONFIRM, MOSTLY_WILDCARD
     elif needed is None:

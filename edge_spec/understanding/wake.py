@@ -1,6 +1,6 @@
-"""A wake phrase from its text: where the letter head spots it, and the evidence that confirms it.
+"""A wake phrase from its text: where the head spots it, and the evidence that confirms it.
 
-`python -m bench fit-wake` fits the weights, and prints what the spotter's limit lets through.
+training/fits/wake.py fits the weights, and the doubt up to which a spot is worth confirming.
 """
 
 import math
@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
 from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 
@@ -19,7 +20,7 @@ from edge_spec.text.letters import in_letters
 from edge_spec.text.sounds import sounds
 from edge_spec.text.spoken import speech
 from edge_spec.understanding.evidence import Evidence
-from edge_spec.understanding.hearing import Hearing, unspaced, worst_stretch
+from edge_spec.understanding.posteriors import Posteriors, worst_stretch
 from edge_spec.understanding.verdict import Judgement
 from edge_spec.whisper.folding import ROWS_PER_SECOND
 from edge_spec.whisper.tokenizer import Tokenizer
@@ -31,18 +32,11 @@ STOCK_PHRASES = (
     "hey rhasspy",
     "alexa",
 )  # Home Assistant's
-MOST_DOUBT = 1.7  # nats for each letter. The decoder hears only what the head doubts less
 _MOST_LETTERS, _FEW_SYLLABLES, _COMMON_TOKEN = 40, 3, 2000  # ids are in the order of frequency
 _NEAR = round(0.3 * ROWS_PER_SECOND)  # frames
-OWN_SOUND = 3  # frames around a letter. Other letters there only spell the same sound
 _OUT_OF_REACH = Evidence(
     doubt=3.0, worst_token=20.0
 )  # where the decoder does not get to the phrase
-# The head spells a word that it does not know by its sound.
-_BY_SOUND = (
-    "x:ks ph:f qu:kw ck:k c(?=[eiy]):s c(?!h):k gh: ie?w:u (?<=[^aeiou])y:i ee|ea:i oo|ou:u "
-    r"ow\b:o (?<=[aeiou][^aeiou])e\b: (?<=[^cst])h(?=\w):  (\w)\1:\1"
-).split()
 
 
 class Phrase:
@@ -55,13 +49,7 @@ class Phrase:
                 f"The wake phrase {text!r:.60} must have 2 to {_MOST_LETTERS} letters. "
                 'Write it as it sounds in English, such as "hey bruno".'
             )
-        by_sound = self.words
-        for rule in _BY_SOUND:
-            by_sound = re.sub(*rule.split(":"), by_sound)  # type: ignore[call-overload]
-        self.spellings = list(
-            dict.fromkeys(unspaced(each, "en") for each in (self.words, by_sound))
-        )
-        self.seconds = 0.5 + 0.09 * len(self.spellings[0])  # that a slow speaker takes
+        self.seconds = 0.65 + 0.09 * len(self.words.replace(" ", ""))  # for a slow call to be over
 
     @cached_property
     def grammar(self) -> Grammar:
@@ -93,35 +81,40 @@ phrase_of = lru_cache(256)(Phrase)
 
 
 class Spot(NamedTuple):
-    """Frames of the head's output."""
+    """In frames of the head's output."""
 
     phrase: Phrase
-    doubt: float  # for each letter
+    length: int  # its symbols
+    doubt: float  # for each of those
     worst: float  # its most doubtful stretch
-    first: int  # of its first letter
+    first: int  # of its first symbol
     last: int
-    before: int  # frames to the nearest other letter, up to _NEAR
-    after: int
-    letters_before: int  # in all the audio
+    earlier: np.ndarray  # of the other symbols that are heard, before it and after it
+    later: np.ndarray
+
+    @property
+    def before(self) -> int:
+        """Frames to the nearest other symbol, up to _NEAR."""
+        return int((self.first - self.earlier).min(initial=_NEAR))
+
+    @property
+    def after(self) -> int:
+        return int((self.later - self.last).min(initial=_NEAR))
 
 
-def spots(hearing: Hearing, phrases: Sequence[Phrase]) -> list[Spot]:
+def spots(posteriors: Posteriors, phrases: Sequence[Phrase], most_doubt: float) -> list[Spot]:
     """The best place for each phrase that is worth confirming, best first."""
-    found, heard = dict[Phrase, Spot](), hearing.letter_frames
-    for phrase, letters in [(each, letters) for each in phrases for letters in each.spellings]:
-        if not (place := hearing.find(letters)):
-            continue
-        doubts, first, last = place
-        doubt = float(doubts.sum()) / len(letters)
-        if doubt < (found[phrase].doubt if phrase in found else MOST_DOUBT):
-            earlier, later = (
-                first - heard[heard < first - 1],
-                heard[heard > last + OWN_SOUND] - last,
-            )
-            before, after = (int(each.min(initial=_NEAR)) for each in (earlier, later))
-            worst = worst_stretch(doubts)
-            found[phrase] = Spot(phrase, doubt, worst, first, last, before, after, len(earlier))
-    return sorted(found.values(), key=lambda each: each.doubt)
+    found, heard = [], posteriors.symbol_frames
+    for phrase in phrases:
+        if place := posteriors.find(phrase.words):
+            (doubts, frames), length = place, len(posteriors.lexicon.usual(phrase.words))
+            first, last = int(frames[0]), int(frames[-1])
+            if (doubt := float(doubts.sum()) / length) < most_doubt:
+                others = heard[heard < first - 1], heard[heard > last + 1]
+                found.append(
+                    Spot(phrase, length, doubt, worst_stretch(doubts), first, last, *others)
+                )
+    return sorted(found, key=lambda each: each.doubt)
 
 
 class WakeEvidence(NamedTuple):
@@ -130,13 +123,14 @@ class WakeEvidence(NamedTuple):
     worst_token: float
     spot_doubt: float
     spot_worst: float
-    spot_length: float  # the logarithm of its letters
+    spot_length: float  # the logarithm of its symbols
     room_before: float  # from 0 to 1. Nobody calls a device in the middle of a sentence
     room_after: float
+    longer_word: float  # a few sounds lie between it and the next pause, as in "computers"
 
     @classmethod
-    def of(cls, spot: Spot, judgement: Judgement | None) -> "WakeEvidence":
+    def of(cls, spot: Spot, judgement: Judgement | None, is_longer: bool) -> "WakeEvidence":
         heard = judgement.ranked[0].evidence if judgement and judgement.ranked else _OUT_OF_REACH
-        spotted = spot.doubt, math.log1p(spot.worst), math.log(len(spot.phrase.spellings[0]))
+        spotted = spot.doubt, math.log1p(spot.worst), math.log(spot.length)
         rooms = spot.before / _NEAR, spot.after / _NEAR
-        return cls(1.0, heard.doubt, heard.worst_token, *spotted, *rooms)
+        return cls(1.0, heard.doubt, heard.worst_token, *spotted, *rooms, is_longer)

@@ -1,6 +1,6 @@
-"""The fitted weights: one column of weights.csv for each model, with and without its letter head.
+"""The fitted weights: one column of weights.csv for each model, with and without its head.
 
-`python -m bench fit-verdict` and `fit-wake` write the file. The model is a conditional logit: a
+The training steps `verdict` and `wake` write the file. The model is a conditional logit: a
 candidate's log-odds against "no command" are the weighted sum of its evidence.
 """
 
@@ -11,8 +11,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from edge_spec.text.lexicon import Lexicon
+from edge_spec.text.phonemes import PHONEMES
+
 FILE = Path(__file__).with_name("weights.csv")
-OTHER, SECOND, WAKE, WITH_LETTERS = "other", "second", "wake", "+letters"  # of the columns' names
+OTHER, SECOND, WAKE = "other", "second", "wake"  # columns of weights
+SEARCH, SPOTTER = "search", "spotter"  # columns of limits
+NO_HEAD, WITH_LETTERS, WITH_PHONEMES = "", "+letters", "+phonemes"  # the ends of their names
 _FAINTEST = -6.0  # log-odds; a lower opinion says no more
 
 
@@ -32,9 +37,17 @@ class Opinions(NamedTuple):
 Weights = Mapping[str, float]
 
 
-def weights_of(size: str | None, letters: bool = False) -> Weights:
-    """A model with no `size` is none of those that were fitted, and gets cautious weights."""
-    return columns()[(size or OTHER) + WITH_LETTERS * letters]
+def weights_of(size: str | None, lexicon: Lexicon | None = None) -> Weights:
+    """A model with no `size` is none of those that were fitted, and gets cautious weights.
+    `lexicon` is that of the head's evidence, if there is any."""
+    head = head_of(lexicon)
+    return columns()[(OTHER if head == WITH_LETTERS else size or OTHER) + head]
+
+
+def head_of(lexicon: Lexicon | None) -> str:
+    return (
+        NO_HEAD if not lexicon else WITH_PHONEMES if lexicon.symbols == PHONEMES else WITH_LETTERS
+    )
 
 
 def weighed(evidence: tuple, weights: Weights) -> dict[str, float]:

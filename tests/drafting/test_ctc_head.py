@@ -21,10 +21,10 @@ from edge_spec.kernels import cpu
 from edge_spec.kernels.library import load_library
 from edge_spec.kernels.team import Team
 from edge_spec.text.scoring import units
+from edge_spec.training.domain.style import in_one_style
+from edge_spec.training.domain.synthesis import in_a_room
 from edge_spec.whisper.tokenizer import load_tokenizer
 from tokenmap_builder.cli import main
-from tokenmap_builder.ctc.style import in_one_style
-from tokenmap_builder.ctc.synthesis import in_a_room
 
 CORPUS = EXAMPLE / "commands.txt"
 CLIPS = find_clips(EXAMPLE / "clips.jsonl")

@@ -8,6 +8,7 @@ from engine_tools import tokenizer
 
 from edge_spec import Intent
 from edge_spec.search.hypothesis import Hypothesis
+from edge_spec.text.lexicon import lexicon
 from edge_spec.understanding.evidence import SUPPORTING, Evidence, examine
 from edge_spec.understanding.nbest import NBest, Reading
 from edge_spec.understanding.verdict import Scored, judge
@@ -53,6 +54,24 @@ def test_what_could_change_the_meaning_is_noticed(language, free, sentence, faul
 
 
 @pytest.mark.parametrize(
+    ("free", "name", "doubt", "is_other"),
+    [
+        ("Turn off Mario's lamp.", "Maria's Lamp", 0.3, True),
+        ("Turn off Mario's lamp.", "maria's lamp", 0.3, True),
+        ("Turn off the torch light.", "the Porch Light", 0.3, True),
+        ("Turn off John's lamp.", "Jon's Lamp", 0.3, False),
+        ("Turn off Mario's lamp.", "Maria's Lamp", 9, False),  # the decoder only guesses
+        ("Turn on Maria's lamp.", "Maria's Lamp", 0.3, False),
+    ],
+)
+def test_a_name_that_the_free_text_contradicts_is_noticed(free, name, doubt, is_other):
+    sentence = f"Turn off {name}"
+    reading = Reading(sentence, Intent("", {}), [hypothesis(sentence)], names=(name,))
+    (found,) = examine(NBest(hypothesis(free, doubt), [reading], "en"), tokenizer().decode)
+    assert found.other_name == is_other
+
+
+@pytest.mark.parametrize(
     ("language", "free", "alike", "unlike"),
     [
         ("ru", "Включи свет.", "включи свед", "включи фен"),
@@ -66,10 +85,10 @@ def test_sounds_are_compared_in_any_script(language, free, alike, unlike):
 
 
 @pytest.mark.parametrize("size", SIZES)
-@pytest.mark.parametrize("letters", [False, True])
-def test_the_weights_are_those_of_todays_features(size, letters):
-    weights = weights_of(size, letters)
-    assert set(weights) == {n for n in Evidence._fields if letters or not n.startswith("head_")}
+@pytest.mark.parametrize("head", [None, lexicon("en"), lexicon("en", phonemes=False)])
+def test_the_weights_are_those_of_todays_features(size, head):
+    weights = weights_of(size, head)
+    assert set(weights) == {n for n in Evidence._fields if head or not n.startswith("head_")}
     assert all(weight * (1 if n in SUPPORTING else -1) >= 0 for n, weight in weights.items())
 
 
@@ -127,6 +146,7 @@ def test_the_verdict_follows_the_probability():
     [
         ({"is_complete": False}, "out_of_budget"),
         ({"given": Evidence(other_figures=1)}, "other_number"),
+        ({"given": Evidence(other_name=1)}, "other_name"),
         ({"given": Evidence(wildcard_share=0.9)}, "mostly_wildcard"),
         ({"caution": None}, "unknown_command"),
     ],

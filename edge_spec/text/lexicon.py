@@ -1,0 +1,177 @@
+"""From a written word to its spellings in a head's symbols: phonemes, or else letters."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import islice, pairwise, product
+
+from anyascii import anyascii
+
+from edge_spec.text.languages import family
+from edge_spec.text.letters import LETTERS, in_letters
+from edge_spec.text.numbers import spellings
+from edge_spec.text.phonemes import PHONEMES, VOWELS
+from edge_spec.text.pronouncing import FOLDER, Pronouncer
+from edge_spec.text.spoken import speech
+
+Spellings = tuple[str, ...]  # of one word, the usual one first. A word that is not said has none
+Reading = tuple[str, ...]  # plain words in lower case. "b." is the name of a letter
+
+_MOST_WAYS, _MOST_KEPT = 12, 20_000  # spellings of a word, and words that are remembered
+_LONGEST_NUMBER, _LONGEST_CODE, _LONGEST_ACRONYM = 9, 24, 5
+_PLAIN = re.compile(r"[A-Z]?[a-z]{2,}")
+_PARTS = re.compile(
+    r"(?<![\w-])-?\d+(?:[.,]\d\d?(?!\d))?|\d+|[%°&+]"
+    r"|[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*(?:'[^\W\d_]*)?|'[^\W\d_]+"
+)
+_WEAK_END = re.compile(rf"(?<=.[^{VOWELS}ɹl])[td]$")
+
+
+class Lexicon:
+    """In letters. A word is said in its *readings*: "21" as "twenty one", and "TV" as "t. v."."""
+
+    symbols = LETTERS  # by class
+
+    def __init__(self, language: str) -> None:
+        self.language, self._speech = language, speech(language)
+        self._kept: dict[str, Spellings] = {}
+
+    def of_words(self, words: Sequence[str]) -> list[Spellings]:
+        """As each is said with care. A long list is best given in one call."""
+        kept = self._kept = self._kept if len(self._kept) < _MOST_KEPT else {}
+        readings = {word: self._readings(word) for word in words if word not in kept}
+        plain = list({each for own in readings.values() for reading in own for each in reading})
+        spelled = dict(zip(plain, self._of_plain(plain), strict=True)) if plain else {}
+        new = {word: _joined(own, spelled) for word, own in readings.items()}
+        if len(new) < _MOST_KEPT:
+            kept |= new
+        return [new[word] if word in new else kept[word] for word in words]
+
+    def of_sentence(self, text: str) -> list[Spellings]:
+        """For each word that is said, with what it may lose to the next one."""
+        words = list(filter(None, self.of_words(text.split())))
+        return [
+            own if not after or after[0][0] in VOWELS else self.connected(own)
+            for own, after in pairwise([*words, ()])
+        ]
+
+    def usual(self, text: str) -> str:
+        return "".join(own[0] for own in self.of_words(text.split()) if own)
+
+    def name_of(self, letter: str) -> str:
+        return "".join(self._of_plain([f"{letter.casefold()}."])[0][:1])
+
+    def connected(self, spellings: Spellings) -> Spellings:
+        """With those that it may have before a consonant."""
+        return spellings
+
+    def _of_plain(self, words: Sequence[str]) -> list[list[str]]:
+        return [[re.sub("[ ']", "", in_letters(anyascii(word), self.language))] for word in words]
+
+    def _readings(self, word: str) -> list[Reading]:
+        if _PLAIN.fullmatch(word):
+            return list(self._of_letters(word, False))
+        parts = _PARTS.findall(unicodedata.normalize("NFKC", word).replace("’", "'"))
+        is_code = len(parts) > 1 and any(map(str.isdecimal, word))
+        choices = [
+            list(self._of_number(part) if part[-1].isdecimal() else self._of_letters(part, is_code))
+            for part in parts
+        ]
+        return [sum(each, ()) for each in islice(product(*choices), _MOST_WAYS)]
+
+    def _of_letters(self, part: str, is_code: bool) -> Iterator[Reading]:
+        word, may_be_spelled = part.casefold(), len(part) == 1 or part.isupper() or is_code
+        if word[-1].isalpha() or "'" in word:
+            yield (word,)
+        if may_be_spelled and word.isalpha() and len(word) <= _LONGEST_ACRONYM:
+            yield tuple(f"{letter}." for letter in word)
+            if is_code and word.isascii():
+                yield tuple(self._speech.code_words[letter][0][0] for letter in word)
+        yield from ((each,) for each in self._speech.synonyms(word) if each.isalpha())
+
+    def _of_number(self, part: str) -> Iterator[Reading]:
+        """A long one may be said whole, in pairs, or digit by digit."""
+
+        def said(number: str) -> list[Reading]:
+            value = int(number) if number.isdecimal() else float(number.replace(",", "."))
+            return [tuple(re.split("[ -]", each)) for each in spellings(value, self.language)[:2]]
+
+        if part[0] == "-":
+            signs = self._speech.signs or [""]
+            yield from ((sign, *size) for size in self._of_number(part[1:]) for sign in signs)
+        elif len(part) <= _LONGEST_NUMBER:
+            for reading in said(part):
+                yield reading
+                if "hundred" in reading[:-1]:
+                    at = reading.index("hundred") + 1
+                    yield (*reading[:at], "and", *reading[at:])
+        if part.isdecimal() and (len(part) > 2 or part[0] == "0"):
+            zero = ("oh",) if self._speech.family == "en" else said("0")[0] if said("0") else ()
+            for size in (2, 1):
+                groups = re.findall(rf"\d{{1,{size}}}(?=(?:\d{{{size}}})*$)", part[:_LONGEST_CODE])
+                padded = (
+                    zero * (len(n) > len(str(int(n)))) + own for n in groups for own in said(n)[:1]
+                )
+                yield sum(padded, ())
+
+
+class PhonemeLexicon(Lexicon):
+    symbols = PHONEMES
+
+    @cached_property
+    def _pronouncer(self) -> Pronouncer:
+        return Pronouncer.load(family(self.language))
+
+    def connected(self, spellings: Spellings) -> Spellings:
+        """English drops a last t or d between two consonants: "iced mocha" is "ice mocha"."""
+        if self._speech.family != "en":
+            return spellings
+        weak = (each[:-1] for each in spellings if _WEAK_END.search(each))
+        return tuple(dict.fromkeys([*spellings, *weak]))
+
+    def _of_plain(self, words: Sequence[str]) -> list[list[str]]:
+        if self._speech.family == "en":  # "café" is listed as "cafe"
+            words = [word if word.isascii() else anyascii(word).lower() for word in words]
+        found = self._pronouncer.listed(words)
+        for index in (n for n, word in enumerate(words) if not found[n] and "'" in word[1:-1]):
+            found[index] = self._with_clitic(words[index])
+        unlisted = [index for index, own in enumerate(found) if not own]
+        if unlisted:
+            guessed = self._pronouncer.by_rules([_in_latin(words[n]) for n in unlisted])
+            for index, own in zip(unlisted, guessed, strict=True):
+                found[index] = own
+        return found
+
+    def _with_clitic(self, word: str) -> list[str]:
+        """As in "l'entrée" and "Kwiznook's"."""
+        start, _, end = word.partition("'")
+        first, last = self._pronouncer.listed([f"{start}'", f"'{end}"])
+        if last:
+            return list(map("".join, product(self._of_plain([start])[0], last)))
+        return list(map("".join, product(first, self._of_plain([end])[0])))
+
+
+@cache
+def has_phonemes(language: str) -> bool:
+    return (FOLDER / f"{family(language)}.npz").is_file()
+
+
+@cache
+def lexicon(language: str, phonemes: bool = True) -> Lexicon:
+    """In letters where the language has no pronunciations."""
+    return (PhonemeLexicon if phonemes and has_phonemes(language) else Lexicon)(language)
+
+
+def _joined(readings: Iterable[Reading], spelled: dict[str, list[str]]) -> Spellings:
+    """Each reading has its usual spelling, before any has a second."""
+    ways = [islice(product(*map(spelled.__getitem__, each)), _MOST_WAYS) for each in readings]
+    firsts = [next(each) for each in ways]
+    joined = map("".join, [*firsts, *(way for each in ways for way in each)])
+    return tuple(dict.fromkeys(filter(None, joined)))[:_MOST_WAYS]
+
+
+def _in_latin(word: str) -> str:
+    """The rules know the letters of Latin-1."""
+    kept = word if word.isascii() else "".join(c if c <= "ÿ" else anyascii(c).lower() for c in word)
+    return kept.replace(" ", "").replace(".", "").replace("'", "")

@@ -1,0 +1,1 @@
+"""A domain's CTC head: one linear layer that drafts Whisper's own tokens."""

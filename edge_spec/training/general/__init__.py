@@ -1,0 +1,1 @@
+"""The general head, which hears the phonemes and letters of any speech."""

@@ -1,0 +1,128 @@
+"""A head's chances of symbols, frame by frame: the sentences that fit, and how well they do."""
+
+import math
+from functools import cache, cached_property
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_spec.drafting.general_head import Logits
+from edge_spec.drafting.letters import LetterModel
+from edge_spec.drafting.symbol_search import Aligned
+from edge_spec.grammar.automaton import State
+from edge_spec.text.letters import BLANK, FIRST_LETTER, LETTERS
+from edge_spec.text.lexicon import Lexicon
+from edge_spec.text.phonemes import ALIKE, PHONEMES
+from edge_spec.understanding.spoken_graph import SpokenGraph
+from edge_spec.whisper.folding import WINDOW_ROWS
+
+# A head is too sure of itself. So its output is flattened, each symbol lends a share to those that
+# sound like it, and none is ruled out.
+_TEMPERATURE, _FLOOR = 1.5, math.exp(-6)
+_LENT = {LETTERS: 0.05, PHONEMES: 0.02}
+_ALIKE = {LETTERS: "aeiouy ckq csz fv gj dt bp mn uw".split(), PHONEMES: ALIKE}
+_EDIT = math.exp(-3)  # the chance of a symbol that a text has too many, or too few
+_SHORT = 10  # symbols that are added to a length, since any short sound comes near some sentence
+_ANYTHING = "*"
+
+
+class Proposal(NamedTuple):
+    text: str  # as it is said, with numbers in words
+    doubt: float  # in nats, behind the best path of all
+
+
+class Proposals(NamedTuple):
+    sentences: list[Proposal]  # best first
+    distance: float  # the least doubt of any sentence or its start, for each symbol that was heard
+
+
+class Alignment(NamedTuple):
+    """Of one text, frame by frame."""
+
+    doubts: np.ndarray  # how far it falls behind the best class
+    is_blank: np.ndarray
+
+
+class Posteriors:
+    def __init__(self, chances: np.ndarray, lexicon: Lexicon, model: LetterModel) -> None:
+        """`chances` are [frames, the lexicon's symbols]."""
+        self.model, self.lexicon = model, lexicon
+        lent = np.einsum("fc,cd->fd", chances, _lending(lexicon.symbols))
+        log_probs = np.log(lent + np.float32(_FLOOR))
+        self.behind = log_probs - log_probs.max(axis=1, keepdims=True)  # the best class
+        self._aligned: dict[str, Alignment] = {}
+        path = log_probs.argmax(axis=1)
+        self.symbol_frames = np.flatnonzero(path * (np.diff(path, prepend=BLANK) != 0))
+
+    @classmethod
+    def of_audio(cls, logits: Logits, lexicon: Lexicon, model: LetterModel) -> "Posteriors":
+        own = logits.phonemes if lexicon.symbols == PHONEMES else logits.letters
+        flat = (own - own.max(axis=1, keepdims=True)) / np.float32(_TEMPERATURE)
+        chances = np.exp(np.maximum(flat, -40))  # no denormals
+        return cls(chances / chances.sum(axis=1, keepdims=True), lexicon, model)
+
+    @classmethod
+    def of_text(cls, text: str, lexicon: Lexicon, model: LetterModel) -> "Posteriors":
+        """A frame for each symbol, and a blank one on each side, where a symbol can be put in."""
+        classes = list(map(lexicon.symbols.index, lexicon.usual(text)[: WINDOW_ROWS // 2 - 1]))
+        chances = np.zeros((2 * len(classes) + 1, len(lexicon.symbols)), np.float32)
+        chances[::2], chances[::2, BLANK] = _EDIT / 2, 1
+        chances[1::2, BLANK], chances[np.arange(1, len(chances), 2), classes] = _EDIT, 1
+        return cls(chances, lexicon, model)
+
+    def proposals(self, start: State) -> Proposals:
+        """Among the sentences that have no wildcard."""
+        graph = SpokenGraph.of(start, self.lexicon, self.model.team)
+        found, best = graph.search(start, self.behind)
+        sentences = [Proposal(text, -score) for text, score in found]
+        return Proposals(sentences, -best / (len(self.symbol_frames) + _SHORT))
+
+    def align(self, text: str) -> Alignment:
+        """With the best way to say each word. A text that does not fit is as doubtful as can be."""
+        if text not in self._aligned:
+            words = self.lexicon.of_sentence(text)
+            if path := self.model.aligner.align(self.behind, words, self.lexicon.symbols):
+                self._aligned[text] = Alignment(_doubts(self.behind, path), path.classes == BLANK)
+            else:
+                doubts = np.full(len(self.behind), -math.log(_FLOOR))
+                self._aligned[text] = Alignment(doubts, np.zeros(len(doubts), bool))
+        return self._aligned[text]
+
+    def find(self, text: str) -> tuple[np.ndarray, np.ndarray] | None:
+        """Where a text fits best amid anything: each frame's doubt, and its symbols' frames."""
+        words = [(_ANYTHING,), *self.lexicon.of_sentence(text), (_ANYTHING,)]
+        symbols = self.lexicon.symbols + _ANYTHING
+        if not (path := self.model.aligner.align(self._amid_anything, words, symbols)):
+            return None
+        frames = np.flatnonzero((path.classes != BLANK) & (path.classes < len(symbols) - 1))
+        return (_doubts(self._amid_anything, path), frames - 1) if len(frames) else None
+
+    @cached_property
+    def _amid_anything(self) -> np.ndarray:
+        """With a frame more at each end, and a last class that stands for whatever fits best."""
+        edges = (1, 1), (0, 1)
+        table = np.pad(self.behind[: WINDOW_ROWS - 2], edges, constant_values=math.log(_FLOOR))
+        table[:, -1] = 0
+        return table
+
+
+def worst_stretch(doubts: np.ndarray) -> float:
+    """The most doubt in consecutive frames, beyond half a nat for each."""
+    running = np.cumsum(doubts - 0.5)
+    return float((running - np.minimum.accumulate(np.minimum(running, 0))).max(initial=0))
+
+
+def _doubts(behind: np.ndarray, path: Aligned) -> np.ndarray:
+    return -behind[np.arange(len(behind)), path.classes]
+
+
+@cache
+def _lending(symbols: str) -> np.ndarray:
+    """[class, class]: how much of its chance each one gives to each."""
+    shares = np.eye(len(symbols), dtype=np.float32)
+    if symbols == LETTERS:  # nobody hears a space or an apostrophe
+        shares[:FIRST_LETTER] = shares[BLANK]
+    for giver, taker in (pair for group in _ALIKE[symbols] for pair in permutations(group, 2)):
+        shares[symbols.index(giver), symbols.index(taker)] = _LENT[symbols]
+    return shares

@@ -1,1 +1,0 @@
-"""Trains a CTC head on the frozen encoder: recordings, labels, loss, fitting, and the command."""
