@@ -70,7 +70,7 @@ def false_wakes(args: argparse.Namespace) -> Iterator[str]:
     for start in range(0, len(talk), _BLOCK):
         for heard in listener.feed(talk[start : start + _BLOCK]):
             woken += [heard.woke] if heard.woke else []
-            listener._stream.attention.rest()
+            listener._stream.gate.rest()
     hours = len(talk) / SAMPLE_RATE / 3600
     yield f"{len(woken)} false wakes of {len(PHRASES)} phrases in {hours:.2f} hours {woken}"
     yield f"  {len(woken) / hours / len(PHRASES):.2f} an hour for each"

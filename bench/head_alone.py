@@ -13,10 +13,10 @@ from bench import harness, sets
 from bench.data import Case, rows
 from edge_spec import Alternative
 from edge_spec.benchmark.runners import grammar_recipe, milliseconds_since
+from edge_spec.commands.posteriors import Posteriors
 from edge_spec.grammar.grammar import network_of
 from edge_spec.options import Options
-from edge_spec.pipeline.stretch import Pipeline
-from edge_spec.understanding.posteriors import Posteriors
+from edge_spec.pipeline.pipeline import Pipeline
 
 _USUAL = "coffee coffee-noise coffee-rooms words digits warehouse an4".split()
 _USUAL += [f"commands-{code}" for code in sets.LANGUAGES]

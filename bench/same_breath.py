@@ -24,8 +24,8 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncClient
 from wyoming.wake import Detect
 
-from edge_spec.training.voices import Voices
 from edge_spec.audio.resampling import SAMPLE_RATE
+from edge_spec.training.voices import Voices
 
 _PHRASE, _FORM, _CHUNK = "Hey Bruno", (SAMPLE_RATE, 2, 1), SAMPLE_RATE // 100
 _NAMES = {"Front Door": "lock", "Back Door": "lock", "Reading Lamp": "light", "Fan": "fan"}

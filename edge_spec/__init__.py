@@ -7,7 +7,7 @@ from edge_spec.errors import EdgeSpecError
 from edge_spec.results import Alternative, Intent, Segment, Stats, Transcript, Word
 
 if TYPE_CHECKING:
-    from edge_spec.commands import Commands
+    from edge_spec.commands.decorator import Commands
     from edge_spec.compat.batched import BatchedInferencePipeline
     from edge_spec.compat.functions import (
         available_models,
@@ -46,7 +46,7 @@ __all__ = [
 # Loaded on first use, so that `--help` and the builder do not pay for the runtime.
 _MODULE_OF = {
     "BatchedInferencePipeline": "edge_spec.compat.batched",
-    "Commands": "edge_spec.commands",
+    "Commands": "edge_spec.commands.decorator",
     "Grammar": "edge_spec.grammar.grammar",
     "Heard": "edge_spec.stream.listener",
     "Listener": "edge_spec.stream.listener",

@@ -14,6 +14,7 @@ import numpy as np
 from edge_spec.audio.reading import SAMPLE_RATE, read_blocks
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import Caution, ListenOptions, Options, PathLike
+from edge_spec.pipeline.pipeline import Pipeline, Recognition
 from edge_spec.pipeline.recording import (
     MOST_LANES,
     Stretch,
@@ -23,13 +24,12 @@ from edge_spec.pipeline.recording import (
 )
 from edge_spec.pipeline.request import Request, check_answering
 from edge_spec.pipeline.result import silent
-from edge_spec.pipeline.stretch import Pipeline, Recognition
 from edge_spec.results import ACCEPT, Stats, Transcript, joined
 
 if TYPE_CHECKING:
     from edge_spec.grammar.grammar import Grammar
-    from edge_spec.pipeline.waking import Sighting
-    from edge_spec.understanding.wake import Phrase
+    from edge_spec.wake.detection import Detection
+    from edge_spec.wake.phrase import Phrase
 
 _log = logging.getLogger(__name__)
 
@@ -172,16 +172,16 @@ class Recognizer:
             with self._open() as pipeline:
                 pipeline.learn(result)
 
-    def look_for(self, phrases: Sequence["Phrase"], samples: np.ndarray) -> "Sighting | None":
+    def look_for(self, phrases: Sequence["Phrase"], samples: np.ndarray) -> "Detection | None":
         """For a listener that is asleep. It gives no words, and learns none."""
-        from edge_spec.pipeline.waking import sighting
+        from edge_spec.wake.detection import detected
 
         with self._open() as pipeline:
-            return sighting(pipeline.for_waking, samples, phrases)
+            return detected(pipeline.for_waking, samples, phrases)
 
     def wake_phrases(self, texts: Sequence[str]) -> list["Phrase"]:
         """For `look_for`. It logs a warning for each that is unsafe."""
-        from edge_spec.understanding.wake import phrase_of
+        from edge_spec.wake.phrase import phrase_of
 
         phrases = list(map(phrase_of, texts))
         for warning in (each for phrase in phrases for each in phrase.warnings(self._tokenizer)):
@@ -257,6 +257,6 @@ def _whole(parts: list[Transcript], request: Request) -> Transcript:
 def _explained(result: Transcript) -> Transcript:
     if result.verdict in (None, ACCEPT) or result.explanation:
         return result
-    from edge_spec.understanding.explaining import explained
+    from edge_spec.commands.explaining import explained
 
     return explained(result)

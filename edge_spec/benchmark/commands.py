@@ -8,9 +8,9 @@ import numpy as np
 
 from edge_spec.benchmark.clips import Clip
 from edge_spec.benchmark.measuring import Row
+from edge_spec.commands.verdict import ALWAYS_ASKED
 from edge_spec.grammar.grammar import Grammar
 from edge_spec.results import ACCEPT, CONFIRM
-from edge_spec.understanding.verdict import ALWAYS_ASKED
 
 CAUTIONS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.98)
 _BINS = 10  # of equal width, from a probability of 0 to 1

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     import numpy as np
 
     from edge_spec.benchmark.clips import Clip
-    from edge_spec.pipeline.stretch import Pipeline
+    from edge_spec.commands.voice import Voice
+    from edge_spec.pipeline.pipeline import Pipeline
     from edge_spec.results import Intent
-    from edge_spec.understanding.voice import Voice
 
 _FEWEST, _MOST, _FOLDS = 10, 500, 10
 
@@ -42,10 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from edge_spec.benchmark.clips import find_clips
+    from edge_spec.commands.voice import SIGNATURE, write_voice
     from edge_spec.drafting.ctc_file import encoder_signature
     from edge_spec.options import Options
-    from edge_spec.pipeline.stretch import Pipeline
-    from edge_spec.understanding.voice import SIGNATURE, write_voice
+    from edge_spec.pipeline.pipeline import Pipeline
 
     clips = find_clips(args.clips)
     inputs = [*clip_files([args.clips], (clip.path for clip in clips)), *args.grammar]
@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
 def _example(pipeline: "Pipeline", clip: "Clip") -> _Example | None:
     from edge_spec.audio.reading import read_samples
     from edge_spec.audio.splitting import WINDOW
-    from edge_spec.understanding.voice import print_of
+    from edge_spec.commands.voice import print_of
 
     assert clip.text and pipeline.request.grammar
     samples = read_samples(clip.path)
@@ -96,7 +96,7 @@ def _example(pipeline: "Pipeline", clip: "Clip") -> _Example | None:
 def _voice(examples: list[_Example]) -> "Voice":
     import numpy as np
 
-    from edge_spec.understanding.voice import Voice
+    from edge_spec.commands.voice import Voice
 
     texts, meanings = [e.text for e in examples], [e.intent or e.text for e in examples]
     voice = Voice.of(texts, meanings, np.stack([each.print for each in examples]))

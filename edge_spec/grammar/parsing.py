@@ -24,7 +24,7 @@ from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Entry, Reader
 from edge_spec.results import Intent
 from edge_spec.text.symbols import GAP, RATE, Scanned, plain
 
-HOLE = "…"  # the slot and the text of a value that is missing: see holes.py
+MISSING = "…"  # the slot and the text of a value that is missing: see missing_slots.py
 _MOST_WAYS = 32  # to read one stretch of text as one part
 _AROUND_WORDS = ' \t\n.,;:!?¿¡…"“”„«»-–—。，、！？'
 
@@ -103,7 +103,7 @@ class _Parser:
         has_supplied = any(
             piece.written and not piece.spelled and not piece.slot for piece in pieces
         )
-        if has_supplied and all(piece.slot != HOLE for piece in pieces):
+        if has_supplied and all(piece.slot != MISSING for piece in pieces):
             return None
         filled = {piece.slot: piece for piece in pieces if piece.slot and piece.slot[0] != "@"}
         slots = {slot: piece.entry.value for slot, piece in filled.items()}

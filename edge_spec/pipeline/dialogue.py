@@ -8,18 +8,18 @@ from functools import cache
 import numpy as np
 
 from edge_spec.audio.resampling import SAMPLE_RATE
-from edge_spec.grammar import holes
+from edge_spec.commands import one_breath, replies
+from edge_spec.commands.explaining import explained
+from edge_spec.grammar import missing_slots
 from edge_spec.grammar.budget import OverBudget
 from edge_spec.grammar.grammar import Grammar, network_of
+from edge_spec.pipeline.pipeline import Pipeline, Recognition
 from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.segments import word_units
-from edge_spec.pipeline.stretch import Pipeline, Recognition
-from edge_spec.pipeline.waking import PADDING, end_of_leading_phrase
 from edge_spec.results import ACCEPT, CONFIRM, REJECT, Transcript, added
 from edge_spec.text.words import UNSPACED_LANGUAGES
-from edge_spec.understanding import one_breath, replies
-from edge_spec.understanding.explaining import explained
-from edge_spec.understanding.wake import STOCK_PHRASES, phrase_of
+from edge_spec.wake.detection import PADDING, end_of_leading_phrase
+from edge_spec.wake.phrase import STOCK_PHRASES, phrase_of
 
 CUT, AFTER_A_DOUBT = "unclear_cut", "after_doubtful_command"
 _LIKELY = 0.5  # a probability
@@ -152,7 +152,7 @@ class _Speech:
 
     def _incomplete(self, result: Transcript) -> Transcript | None:
         """Its probability is that of its words, as a command of their own."""
-        if not holes.incomplete(self._network, result.free_text):
+        if not missing_slots.incomplete(self._network, result.free_text):
             return None
         own = any_sentence([result.free_text], self._network.language)
         again = self.hear(self._samples, replace(self._request, grammar=own, asks_twice=False))

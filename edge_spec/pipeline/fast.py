@@ -10,6 +10,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean
 
+from edge_spec.commands.anchoring import PhoneticKey
+from edge_spec.commands.correcting import guarded
+from edge_spec.commands.weights import weights_of
 from edge_spec.pipeline.searching import exact
 from edge_spec.pipeline.task import Decoding, Task, ended_by
 from edge_spec.search.acceptance import Plausible, Provisional
@@ -17,9 +20,6 @@ from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.speculative import Choice, greedy, likeliest
 from edge_spec.search.tree import Tree
 from edge_spec.text.spoken import speech
-from edge_spec.understanding.anchoring import Ear
-from edge_spec.understanding.correcting import guarded
-from edge_spec.understanding.weights import weights_of
 from edge_spec.whisper.tokenizer import Tokenizer
 
 ENTROPY_THRESHOLD = 0.7
@@ -99,6 +99,8 @@ class FastMode:
 
 def guard_with(tokenizer: Tokenizer, size: str | None) -> Guard:
     def guard(tree: Tree, best: Hypothesis, language: str) -> Hypothesis:
-        return guarded(tree, best, Ear(tokenizer.decode, speech(language)), weights_of(size))
+        return guarded(
+            tree, best, PhoneticKey(tokenizer.decode, speech(language)), weights_of(size)
+        )
 
     return guard

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from edge_spec.commands.anchoring import PhoneticKey
+from edge_spec.commands.correcting import corrected
+from edge_spec.commands.interpreter import Interpreter
+from edge_spec.commands.weights import weights_of
 from edge_spec.grammar.domain import Domain, Word
 from edge_spec.pipeline.searching import exact
 from edge_spec.pipeline.task import Decoding, Task
 from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.understanding.anchoring import Ear
-from edge_spec.understanding.correcting import corrected
-from edge_spec.understanding.interpreter import Interpreter
-from edge_spec.understanding.weights import weights_of
 from edge_spec.whisper.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ class GuidedMode:
             return self._domain.known_share(self._words(tokens)) == 1
 
         found = self._interpreter.nearest(task.tree, self._domain, free, task.token_map)
-        ear = Ear(self._tokenizer.decode, self._domain.speech)
-        better = found and corrected(free, found, ear, self._weights, is_known, self._strength)
+        phonetic = PhoneticKey(self._tokenizer.decode, self._domain.speech)
+        better = found and corrected(free, found, phonetic, self._weights, is_known, self._strength)
         return better if better and self._paired_share(better) > _NEAR_DOMAIN else free
 
     def _is_near(self, free: Hypothesis) -> bool:

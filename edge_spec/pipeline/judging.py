@@ -4,6 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from edge_spec.commands import verdict
+from edge_spec.commands.interpreter import Interpreter
+from edge_spec.commands.judge import Recording
+from edge_spec.commands.verdict import Judgement
+from edge_spec.commands.voice import Likeness, print_of
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar, network_of
@@ -14,11 +19,6 @@ from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.task import Decoding, Mode, Task, ended_by
 from edge_spec.results import ACCEPT
 from edge_spec.search.hypothesis import SearchOptions
-from edge_spec.understanding import verdict
-from edge_spec.understanding.interpreter import Interpreter
-from edge_spec.understanding.judge import Recording
-from edge_spec.understanding.verdict import Judgement
-from edge_spec.understanding.voice import Likeness, print_of
 from edge_spec.whisper.tokenizer import Tokenizer
 
 HOPELESS = 0.005  # a probability that a second opinion hardly ever turns into an accept

@@ -10,8 +10,8 @@ import numpy as np
 from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.audio.splitting import middle_pause, split_at_pauses, split_clips
 from edge_spec.pipeline.limits import MOST_PROMPT_TOKENS, is_sparse
+from edge_spec.pipeline.pipeline import Recognition
 from edge_spec.pipeline.request import Request
-from edge_spec.pipeline.stretch import Recognition
 from edge_spec.results import Transcript, joined
 
 _CLEARLY_MORE = 1.25  # times the tokens: more than a second wording of the same speech

@@ -14,9 +14,9 @@ from edge_spec.search.hypothesis import Hypothesis, SearchOptions
 from edge_spec.search.tree import Tree
 
 if TYPE_CHECKING:
+    from edge_spec.commands.verdict import Judgement
+    from edge_spec.commands.voice import Voice
     from edge_spec.drafting.map_drafter import MapDrafter
-    from edge_spec.understanding.verdict import Judgement
-    from edge_spec.understanding.voice import Voice
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.audio.splitting import WINDOW
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar
-from edge_spec.pipeline.waking import Sighting
 from edge_spec.recognizer import Recognizer
 from edge_spec.results import ACCEPT, CONFIRM, REJECT, Transcript, joined
 from edge_spec.serve.grammars import Grammars
@@ -25,7 +24,8 @@ from edge_spec.serve.withholding import would_be_obeyed
 from edge_spec.stream.doubtful import Doubtful
 from edge_spec.text.languages import family
 from edge_spec.text.scripts import converter
-from edge_spec.understanding.wake import Phrase
+from edge_spec.wake.detection import Detection
+from edge_spec.wake.phrase import Phrase
 
 T = TypeVar("T")
 Audio = np.ndarray | IO[bytes]
@@ -146,7 +146,7 @@ class Service:
         while part := await self._work(lambda: next(segments, None)):
             yield part
 
-    async def look_for(self, phrases: Sequence[Phrase], samples: np.ndarray) -> Sighting | None:
+    async def look_for(self, phrases: Sequence[Phrase], samples: np.ndarray) -> Detection | None:
         return await self._work(lambda: self.recognizer.look_for(phrases, samples))
 
     def whole(self, parts: Sequence[Transcript], audio: Audio) -> Transcript:

@@ -12,8 +12,8 @@ from edge_spec.serve.service import Refusal, Service
 from edge_spec.stream.endpointing import TAIL, Endpointer
 from edge_spec.stream.machine import Stream
 from edge_spec.stream.running_on import Lead
-from edge_spec.stream.sleep import Glance, Sleep
-from edge_spec.understanding.wake import Phrase
+from edge_spec.wake.phrase import Phrase
+from edge_spec.wake.schedule import Excerpt, Schedule
 
 _SILENCE = np.zeros(SAMPLE_RATE // 2, np.float32)
 
@@ -41,7 +41,7 @@ class Detector:
             message = "The server has no such wake phrase. Start it with --wake PHRASE."
             raise Refusal(404, "unknown_wake_word", message)
         self._service, self._phrases, self.has_detected = service, phrases, False
-        self._sleep = Sleep(phrases)
+        self._sleep = Schedule(phrases)
         self._stream = Stream(Endpointer(TAIL), False, self._sleep)
         self._format: tuple[int, int, int] | None = None
         self._resampler = Resampler(SAMPLE_RATE)
@@ -75,18 +75,18 @@ class Detector:
         """`last` is where the client's own audio ends."""
         stream = self._stream
         stream.feed(samples)
-        while isinstance(step := stream.advance(), Glance):
+        while isinstance(step := stream.advance(), Excerpt):
             if step.end < self._resumes:  # the request for the last call waits for this audio
                 self._sleep.look_again()
                 continue
             found = await self._service.look_for(self._phrases, stream.samples(step))
             if found and stream.sighted(step, found):
-                stream.attention.rest()
+                stream.gate.rest()
                 start, end = step.start + found.start, step.start + found.end
                 phrase = next(each for each in self._phrases if each.text == found.phrase)
-                lead = Lead(phrase, stream.samples(Glance(start, end)))
+                lead = Lead(phrase, stream.samples(Excerpt(start, end)))
                 self.close()
-                self._call = Call(self._address, lead, stream.samples(Glance(end, last)))
+                self._call = Call(self._address, lead, stream.samples(Excerpt(end, last)))
                 self._resumes = end + SAMPLE_RATE
                 self._calls.add(self._call)
                 self.has_detected = True

@@ -22,7 +22,7 @@ from edge_spec.stream.lost_words import has_command, with_lost_start
 from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Final, Stream
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
 from edge_spec.stream.running_on import checked, is_worth_checking
-from edge_spec.stream.sleep import Glance, Sleep
+from edge_spec.wake.schedule import Excerpt, Schedule
 
 if TYPE_CHECKING:
     from edge_spec.grammar.grammar import Grammar
@@ -72,7 +72,7 @@ class Listener:
         self._partials, self._early = partials, early
         self._resampler = Resampler(sample_rate, channels=channels)
         phrases = self._options.wake_phrases
-        self._sleep = Sleep(recognizer.wake_phrases(phrases)) if phrases else None
+        self._sleep = Schedule(recognizer.wake_phrases(phrases)) if phrases else None
         self._stream = Stream(Endpointer(TAIL), recognizer.mode == "exact", self._sleep)
         self._answering: Transcript | None = None
         self._heard_as_reply_to: Transcript | None = None  # by the latest recognition
@@ -106,18 +106,18 @@ class Listener:
     @property
     def answering(self) -> Transcript | None:
         """The result that the next speech replies to. Any speech closes it, and it lapses."""
-        return self._answering if self._stream.attention.awaits_reply else None
+        return self._answering if self._stream.gate.awaits_reply else None
 
     @answering.setter
     def answering(self, result: Transcript | None) -> None:
         check_answering(result)
         self._answering, self.grammar = result, self._grammar  # what was heard so far is forgotten
-        self._stream.attention.ask(None if result is None else self._position)
+        self._stream.gate.ask(None if result is None else self._position)
 
     @contextmanager
     def speaking(self) -> Iterator[None]:
         """While the device plays sound, only the wake phrase and `at_once` intents count."""
-        playback = self._stream.attention.playback
+        playback = self._stream.gate.playback
         playback.begin(self._position)
         try:
             yield
@@ -150,7 +150,7 @@ class Listener:
     def _feed(self, block: Block) -> Iterator[Heard]:
         arrived = time.perf_counter()
         self._take(self._resampler.feed(block))
-        if self._stream.attention.is_idle and len(self._unread) < _IDLE_BATCH:
+        if self._stream.gate.is_idle and len(self._unread) < _IDLE_BATCH:
             return
         yield from self._advance(arrived)
         # Only now, so that no work is spent on a pause that the same block has already ended.
@@ -159,7 +159,7 @@ class Listener:
         if (
             self._partials
             and self._stream.latest
-            and not self._stream.attention.playback.overlaps(self._stream.latest[0].span)
+            and not self._stream.gate.playback.overlaps(self._stream.latest[0].span)
         ):
             attempt, transcript = self._stream.latest
             span = self._stream.endpointer.current
@@ -187,7 +187,7 @@ class Listener:
             self.level = float(samples.std())
             self._stream.feed(samples)
         while step := self._stream.advance():
-            if isinstance(step, Glance):
+            if isinstance(step, Excerpt):
                 yield from self._look(step, arrived)
             elif isinstance(step, Attempt):
                 self._recognize(step)
@@ -207,10 +207,10 @@ class Listener:
             whole = self._transcribe(final.lead.before(final.samples), self._grammar, asked)
             result = checked(result, whole, final.lead.phrase)
         if result.text and has_command(result):
-            is_muted = self._stream.attention.playback.overlaps(final.span)
+            is_muted = self._stream.gate.playback.overlaps(final.span)
             if is_muted and asked and result.intent in [each.intent for each in asked.alternatives]:
                 return replace(result, text="")  # the device's question names it
-            self._stream.attention.ask(None)
+            self._stream.gate.ask(None)
             if final.follows_a_cut and not (asked and self._needs_the_question(final)):
                 return with_lost_start(result)
         elif final.follows_a_cut and self._grammar is None:
@@ -224,7 +224,7 @@ class Listener:
             alone.verdict == REJECT or alone.alternatives[0].intent != meant
         )
 
-    def _look(self, glance: Glance, arrived: float) -> Iterator[Heard]:
+    def _look(self, glance: Excerpt, arrived: float) -> Iterator[Heard]:
         assert self._sleep
         found = self._recognizer.look_for(self._sleep.phrases, self._stream.samples(glance))
         if found and (span := self._stream.sighted(glance, found)):

@@ -42,7 +42,7 @@ def with_lost_start(result: Transcript) -> Transcript:
     """The result, or each command among its parts, as one to ask about."""
     if result.parts:
         return replace(result, parts=[with_lost_start(p) if p.intent else p for p in result.parts])
-    from edge_spec.understanding.replies import unaccepted  # a plain listener never needs it
+    from edge_spec.commands.replies import unaccepted  # a plain listener never needs it
 
     return replace(
         unaccepted(result, CONFIRM, "lost_start", result.alternatives),

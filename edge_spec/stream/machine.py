@@ -12,17 +12,17 @@ import numpy as np
 from edge_spec.audio.loudness import step_powers
 from edge_spec.audio.vad import FRAME, SpeechDetector
 from edge_spec.results import REJECT, Transcript
-from edge_spec.stream.attention import Attention
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
+from edge_spec.stream.gate import Gate
 from edge_spec.stream.lost_words import Cut, ends_in_a_denial
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses, is_fragment
 from edge_spec.stream.playback import MARGIN
 from edge_spec.stream.running_on import Lead
-from edge_spec.stream.sleep import Glance, Sleep
 from edge_spec.text.words import QUESTION_MARKS
+from edge_spec.wake.schedule import Excerpt, Schedule
 
 if TYPE_CHECKING:
-    from edge_spec.pipeline.waking import Sighting
+    from edge_spec.wake.detection import Detection
 
 _PARTIAL_SECONDS = 0.5
 _PARTIAL_SHARE = 1 / 3  # of the time, at most, so that a slow model still keeps up
@@ -48,10 +48,10 @@ class Final(NamedTuple):
 
 
 class Stream:
-    def __init__(self, endpointer: Endpointer, exact: bool, sleep: Sleep | None = None) -> None:
+    def __init__(self, endpointer: Endpointer, exact: bool, sleep: Schedule | None = None) -> None:
         """`exact` says that a draft cannot change the recognizer's result."""
         self.endpointer, self._exact = endpointer, exact
-        self.attention = Attention(endpointer, sleep)
+        self.gate = Gate(endpointer, sleep)
         self._detector = SpeechDetector()
         self._audio = bytearray()  # float32 samples, from `_first` on
         self._first = self.received = 0  # in samples of the stream
@@ -71,26 +71,26 @@ class Stream:
         """End commands by these pauses. What was recognised for another grammar is forgotten."""
         self._pauses, self.judged, self._ends_commands, self._results = pauses, judged, True, {}
         self.endpointer.pause, self.endpointer.commands_only = pauses.thinking, judged
-        self.attention.hears_over_talk = judged or bool(self.attention.sleep)
-        self.attention.has_urgent = bool(pauses.at_once)
+        self.gate.hears_over_talk = judged or bool(self.gate.sleep)
+        self.gate.has_urgent = bool(pauses.at_once)
 
     def feed(self, samples: np.ndarray) -> None:
         if not self._ended:
-            unneeded = max(self.attention.needed_from * FRAME - self._first, 0)
+            unneeded = max(self.gate.needed_from * FRAME - self._first, 0)
             del self._audio[: unneeded * SAMPLE_BYTES]
             self._first += unneeded
         rated = self.received - self.received % FRAME
         self._audio += samples.tobytes()
         self.received += len(samples)
         powers = step_powers(self._slice(rated, self.received), FRAME)
-        chances = self._detector.feed(samples, skipped=self.attention.is_still(powers))
-        self.attention.frames += zip(chances.tolist(), powers.tolist(), strict=True)
+        chances = self._detector.feed(samples, skipped=self.gate.is_still(powers))
+        self.gate.frames += zip(chances.tolist(), powers.tolist(), strict=True)
 
     def end(self) -> None:
         """End the command in hand with the audio so far, without waiting for a pause."""
         self._ending = True
 
-    def advance(self) -> Attempt | Glance | Final | None:
+    def advance(self) -> Attempt | Excerpt | Final | None:
         """The next finished command, or audio that must be heard first. None: feed more."""
         while not self._ended:
             if attempt := self._checkpoint():
@@ -100,9 +100,9 @@ class Stream:
                     self.endpointer.finish()
                     self._ended = attempt
                     break
-            if not self.attention.frames:
+            if not self.gate.frames:
                 break
-            if isinstance(step := self.attention.step(), Glance):
+            if isinstance(step := self.gate.step(), Excerpt):
                 return step
             if step:
                 self._ended = Attempt(step, step.end * FRAME, speaking=False)
@@ -116,7 +116,7 @@ class Stream:
     def optional(self, partials: bool, early: bool) -> Attempt | None:
         """What is worth recognising while the command is open: it may be the final, or draft it."""
         span, quiet, latest = self.endpointer.current, self.endpointer.quiet, self.latest
-        if span is None or self._ended or self.attention.playback.overlaps(span):
+        if span is None or self._ended or self.gate.playback.overlaps(span):
             return None
         since, busy = span.speech_start, 0.0
         if latest:
@@ -130,20 +130,20 @@ class Stream:
         due = partials and not quiet and waited >= max(_PARTIAL_SECONDS, busy / _PARTIAL_SHARE)
         return Attempt(span, span.end * FRAME, speaking=True) if due else None
 
-    def samples(self, wanted: Attempt | Glance) -> np.ndarray:
-        start = wanted.start if isinstance(wanted, Glance) else wanted.span.start * FRAME
+    def samples(self, wanted: Attempt | Excerpt) -> np.ndarray:
+        start = wanted.start if isinstance(wanted, Excerpt) else wanted.span.start * FRAME
         return self._slice(start, wanted.end)
 
-    def sighted(self, glance: Glance, found: "Sighting | None") -> Span | None:
+    def sighted(self, glance: Excerpt, found: "Detection | None") -> Span | None:
         """What a glance has shown. If that wakes the stream, the phrase's frames."""
-        assert self.attention.sleep
+        assert self.gate.sleep
         if found and not found.is_confirmed:
-            self.attention.sleep.look_again()
+            self.gate.sleep.look_again()
         if not found or not found.is_confirmed:
             return None
         start, end = ((glance.start + each) // FRAME for each in (found.start, found.end))
-        self.attention.wake(start, end + 1)
-        phrase = next(each for each in self.attention.sleep.phrases if each.text == found.phrase)
+        self.gate.wake(start, end + 1)
+        phrase = next(each for each in self.gate.sleep.phrases if each.text == found.phrase)
         cut, self._results = self.endpointer.position, {}
         self._leads = {cut: Lead(phrase, self._slice(start * FRAME, cut * FRAME))}
         return Span(start, end, start, end)
@@ -161,7 +161,7 @@ class Stream:
 
     def follows_a_cut(self, attempt: Attempt, heard: Transcript) -> bool:
         span = attempt.span
-        cuts = self.attention.cuts_before(span, self._level(attempt))
+        cuts = self.gate.cuts_before(span, self._level(attempt))
         if not self.judged:  # nothing can be asked about, so only a sure loss within a pause counts
             cuts = [each for each in cuts if span.speech_start - each.end < self._pauses.usual]
         needs_proof = self._is_urgent(heard) or not self.judged
@@ -175,43 +175,43 @@ class Stream:
         heard = self._results[ended]
         # The longest reading comes first, so a word is only given up if no command has it.
         has_more = heard.verdict == REJECT or heard.verdict_reason == "speech_left_over"
-        if has_more and (span := self.attention.without_last_words(ended.span)):
+        if has_more and (span := self.gate.without_last_words(ended.span)):
             self._ended = Attempt(span, span.end * FRAME, speaking=False)
             return self._final(self._ended)
-        attention, span = self.attention, ended.span
-        lead = self._leads.get(span.start) if attention.runs_on else None
+        gate, span = self.gate, ended.span
+        lead = self._leads.get(span.start) if gate.runs_on else None
         final = Final(span, heard, self.samples(ended), self.follows_a_cut(ended, heard), lead)
         self._ended, self._results = None, {}
-        if attention.playback.overlaps(span):
-            if not self._is_urgent(heard) or attention.playback.frames(span):
+        if gate.playback.overlaps(span):
+            if not self._is_urgent(heard) or gate.playback.frames(span):
                 self._set_aside(span, heard)
                 return final._replace(transcript=replace(heard, text=""))
         elif is_fragment(heard, span):
             self.endpointer.keep_as_fragment()
-            attention.cuts.append(Cut(span.speech_end, level=self._level(ended)))  # if talk ends it
-            attention.rest(stays_awake=True)
+            gate.cuts.append(Cut(span.speech_end, level=self._level(ended)))  # if talk ends it
+            gate.rest(stays_awake=True)
         elif heard.text:
-            attention.rest()
+            gate.rest()
         return final
 
     def _set_aside(self, span: Span, heard: Transcript) -> None:
         """Speech that is taken for the device's own may hold the speaker's words as well."""
-        attention, words = self.attention, heard.free_text
+        gate, words = self.gate, heard.free_text
         if not words or heard.intent:  # a whole command leaves no word over
             return
         is_late, is_question = (
-            attention.playback.is_followed_by(span),
+            gate.playback.is_followed_by(span),
             words.endswith(QUESTION_MARKS),
         )
-        if is_late and not (is_question and attention.playback.is_on(span.speech_start)):
-            attention.cuts.append(Cut(span.speech_end))
-            attention.ask(None)
+        if is_late and not (is_question and gate.playback.is_on(span.speech_start)):
+            gate.cuts.append(Cut(span.speech_end))
+            gate.ask(None)
         elif is_question:
             return
         elif ends_in_a_denial(words):
-            attention.cuts.append(Cut(span.speech_end))
+            gate.cuts.append(Cut(span.speech_end))
         else:
-            attention.cuts.append(Cut(span.speech_end, self._pauses.usual, is_the_speakers=False))
+            gate.cuts.append(Cut(span.speech_end, self._pauses.usual, is_the_speakers=False))
 
     def _is_urgent(self, heard: Transcript) -> bool:
         return bool(heard.intent and heard.intent.name in self._pauses.at_once)
@@ -229,7 +229,7 @@ class Stream:
 
     def _has_ended(self, span: Span, heard: Transcript) -> bool:
         frames = self._pauses.after(heard)
-        if self.attention.playback.is_on(span.speech_end):  # see whether the sound ends with it
+        if self.gate.playback.is_on(span.speech_end):  # see whether the sound ends with it
             frames = max(frames, MARGIN)
         return frames == TAIL or self.endpointer.has_paused(frames)
 

@@ -12,7 +12,7 @@ from edge_spec.results import CONFIRM, Transcript
 from edge_spec.stream.lost_words import ends_in_a_denial, has_command, with_lost_start
 
 if TYPE_CHECKING:
-    from edge_spec.understanding.wake import Phrase
+    from edge_spec.wake.phrase import Phrase
 
 _FIRST_LETTERS = 4
 

@@ -11,8 +11,8 @@ from live_support import SYNTHETIC, audio, wav
 from edge_spec import EdgeSpecError, Recognizer
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.cli.main import main
+from edge_spec.commands.voice import Likeness, read_voice, write_voice
 from edge_spec.drafting.ctc_file import encoder_signature
-from edge_spec.understanding.voice import Likeness, read_voice, write_voice
 
 # The grammar's words are not quite those that are said, as if the speaker had an accent.
 TEXTS = {"bruno": "hey brando", "cancel": "lever mine", "yes": "guess", "no-value": "said a diner"}

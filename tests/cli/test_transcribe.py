@@ -11,7 +11,7 @@ from live_support import EXAMPLE, KITCHEN, SENTENCES, TIMER, TINY, audio, wav
 
 from edge_spec import Recognizer
 from edge_spec.cli.main import main
-from edge_spec.pipeline.stretch import Pipeline
+from edge_spec.pipeline.pipeline import Pipeline
 
 CLIP = str(EXAMPLE / "timer.flac")
 

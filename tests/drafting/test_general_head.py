@@ -13,6 +13,8 @@ from rapidfuzz.distance import Levenshtein
 
 from edge_spec import EdgeSpecError, Recognizer
 from edge_spec.checkpoints.models import model_folder
+from edge_spec.commands import proposing
+from edge_spec.commands.posteriors import Posteriors
 from edge_spec.drafting import letters
 from edge_spec.drafting.ctc_file import read_letters
 from edge_spec.drafting.draft import Draft
@@ -22,8 +24,6 @@ from edge_spec.grammar.grammar import network_of
 from edge_spec.text.letters import LETTERS, in_letters
 from edge_spec.text.lexicon import lexicon
 from edge_spec.text.phonemes import PHONEMES
-from edge_spec.understanding import proposing
-from edge_spec.understanding.posteriors import Posteriors
 
 
 def collapsed(path, symbols=LETTERS):

@@ -8,11 +8,11 @@ from grammar_tools import example, grammar, numbers
 from live_support import audio
 
 from edge_spec import Alternative, EdgeSpecError, Grammar, Intent, Recognizer
-from edge_spec.grammar import holes
+from edge_spec.commands import one_breath
+from edge_spec.grammar import missing_slots
 from edge_spec.grammar.grammar import network_of
 from edge_spec.pipeline import dialogue
-from edge_spec.understanding import one_breath
-from edge_spec.understanding.wake import phrase_of
+from edge_spec.wake.phrase import phrase_of
 
 KITCHEN = Intent("SwitchLights", {"state": "on", "room": "kitchen"})
 TIMER = Intent("StartTimer", {"minutes": 25})
@@ -159,7 +159,9 @@ def test_a_rejection_names_the_word_that_is_in_no_list():
     ],
 )
 def test_holes(text, slots):
-    assert [each.holes[0].slots for each in holes.incomplete(network_of(OVEN), text)] == slots
+    assert [
+        each.holes[0].slots for each in missing_slots.incomplete(network_of(OVEN), text)
+    ] == slots
 
 
 @pytest.mark.parametrize(
@@ -167,7 +169,7 @@ def test_holes(text, slots):
     [("en", "Set a timer."), ("de", "Stelle einen Timer."), ("nl", "Zet een timer.")],
 )
 def test_holes_need_no_words_of_their_own(language, text):
-    found = holes.incomplete(network_of(Grammar("home-assistant", language=language)), text)
+    found = missing_slots.incomplete(network_of(Grammar("home-assistant", language=language)), text)
     assert "minutes" in {slot for each in found for slot in each.holes[0].slots}
 
 

@@ -4,12 +4,12 @@ import pytest
 from engine_tools import CORPUS, TEXTS, clip, recognizer, tokenizer
 
 from edge_spec import EdgeSpecError, Recognizer
+from edge_spec.commands.anchoring import PhoneticKey
+from edge_spec.commands.correcting import corrected
+from edge_spec.commands.weights import weights_of
 from edge_spec.grammar.domain import Domain
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.text.spoken import speech
-from edge_spec.understanding.anchoring import Ear
-from edge_spec.understanding.correcting import corrected
-from edge_spec.understanding.weights import weights_of
 
 
 def guided(tmp_path, corpus, name, mode="guided", **settings):
@@ -96,7 +96,7 @@ def test_the_guard(sentence, heard, proposed, gap, changes):
         return Hypothesis([*before, *middle, *after], log_probs, True)
 
     free, other = hypothesis(heard, 2), hypothesis(proposed, 2 + gap)
-    kept = corrected(free, other, Ear(tokenizer().decode, speech("en")), weights_of("base"))
+    kept = corrected(free, other, PhoneticKey(tokenizer().decode, speech("en")), weights_of("base"))
     assert kept.tokens == (other if changes else free).tokens
 
 
@@ -130,8 +130,8 @@ def test_another_prefix_needs_more_support_than_another_ending(heard, proposed, 
         tokens = tokenizer().encode(f" Now {word} the pressure in the second line.")
         return Hypothesis(tokens, [0, log_prob, *[0] * (len(tokens) - 1)], True)
 
-    free, ear = text(heard, -0.5), Ear(tokenizer().decode, speech("en"))
-    assert (corrected(free, text(proposed, -3), ear, weights_of("base")) is not free) == holds
+    free, phonetic = text(heard, -0.5), PhoneticKey(tokenizer().decode, speech("en"))
+    assert (corrected(free, text(proposed, -3), phonetic, weights_of("base")) is not free) == holds
 
 
 def test_only_the_domains_own_words_are_put_in():
@@ -139,7 +139,7 @@ def test_only_the_domains_own_words_are_put_in():
         tokens = tokenizer().encode(f" Now {word} the pressure in the second line.")
         return Hypothesis(tokens, [0, log_prob, *[0] * (len(tokens) - 1)], True)
 
-    given = text("race", -3), text("raise", -1), Ear(tokenizer().decode, speech("en"))
+    given = text("race", -3), text("raise", -1), PhoneticKey(tokenizer().decode, speech("en"))
     for known, holds in (" raise", True), (" lower", False):
         kept = corrected(*given, weights_of("base"), tokenizer().encode(known).__eq__)
         assert (kept is not given[0]) == holds

@@ -19,8 +19,8 @@ from edge_spec.serve.grammars import Grammars
 from edge_spec.serve.seams import is_seamless
 from edge_spec.serve.service import Limits, Policy, Service
 from edge_spec.serve.wyoming_server import WyomingServer
-from edge_spec.stream.sleep import Sleep
-from edge_spec.understanding.wake import phrase_of
+from edge_spec.wake.phrase import phrase_of
+from edge_spec.wake.schedule import Schedule
 
 LIGHTS = "turn on the kitchen lights"
 CALL = np.concatenate([audio(0.5), spoken("bruno"), audio(0.2)])
@@ -157,7 +157,7 @@ def test_a_seam_shows_between_two_sounds_and_not_within_one():
 
 
 def test_a_phrase_is_not_looked_at_again_after_its_call():
-    sleep = Sleep([phrase_of(WAKE)])
+    sleep = Schedule([phrase_of(WAKE)])
     sleep.forget(30)
     sleep.forget(14)  # as on going back to sleep
     glances = filter(None, (sleep.step(position, 0.9, 1.0) for position in range(1, 60)))

@@ -10,13 +10,13 @@ from listening_tools import WAKE, events, fed, listener, question, spoken
 from live_support import audio, tiny
 
 from edge_spec import Listener
-from edge_spec.pipeline.waking import Sighting
 from edge_spec.stream.endpointing import LONG, Endpointer, Span
 from edge_spec.stream.machine import Stream
 from edge_spec.stream.pauses import is_fragment
 from edge_spec.stream.running_on import checked
-from edge_spec.stream.sleep import Glance, Sleep
-from edge_spec.understanding.wake import phrase_of
+from edge_spec.wake.detection import Detection
+from edge_spec.wake.phrase import phrase_of
+from edge_spec.wake.schedule import Excerpt, Schedule
 
 
 def after_speaking(ear, samples, seconds):
@@ -101,11 +101,11 @@ def test_a_denial_is_a_fragment_even_if_it_is_asked_about():
 
 def test_a_quick_word_straight_after_the_phrase_stays_in_the_commands_audio():
     phrase, word = audio(0.5, "bruno")[:-4500], spoken("do-not")[-3500:]
-    stream = Stream(Endpointer(22), False, Sleep([phrase_of(WAKE)]))
+    stream = Stream(Endpointer(22), False, Schedule([phrase_of(WAKE)]))
     stream.feed(np.concatenate([phrase, word, audio(1, "kitchen", 1)]))
-    while isinstance(step := stream.advance(), Glance):
+    while isinstance(step := stream.advance(), Excerpt):
         if step.end > len(phrase):
-            stream.sighted(step, Sighting(WAKE, 0, len(phrase) - step.start, True))
+            stream.sighted(step, Detection(WAKE, 0, len(phrase) - step.start, True))
     assert step.span.start * 512 < len(phrase) + 1024 and step.span.speech_start > 2 * 31
 
 
@@ -140,7 +140,7 @@ def test_a_denial_that_was_cut_away_with_the_phrase_is_found(monkeypatch):
 
     def too_long(phrases, samples):
         end = glances[-1].start
-        return Sighting(WAKE, 0, len(call) - end, True) if end + len(samples) > len(call) else None
+        return Detection(WAKE, 0, len(call) - end, True) if end + len(samples) > len(call) else None
 
     glances, samples = [], ear._stream.samples
     monkeypatch.setattr(ear._stream, "samples", lambda at: glances.append(at) or samples(at))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from edge_spec.benchmark.commands import calibration_error, reliability
+from edge_spec.commands.weights import probabilities
 from edge_spec.training.fits.logit import Choice, Choices
-from edge_spec.understanding.weights import probabilities
 
 NAMES = "bias", "good", "bad"
 

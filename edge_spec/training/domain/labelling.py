@@ -14,9 +14,9 @@ from edge_spec.drafting.forms import Forms
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.engines.protocol import Encoded
 from edge_spec.options import Options
+from edge_spec.pipeline.pipeline import Pipeline
 from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.searching import exact
-from edge_spec.pipeline.stretch import Pipeline
 from edge_spec.pipeline.task import Task
 from edge_spec.text.scoring import units
 

@@ -17,19 +17,19 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from edge_spec import Grammar, Intent, Stats
+from edge_spec.commands.evidence import Evidence, examine
+from edge_spec.commands.nbest import NBest
+from edge_spec.commands.posteriors import Posteriors
+from edge_spec.commands.verdict import OUT_OF_BUDGET, Judgement, Scored, judge
+from edge_spec.commands.weights import NO_HEAD, WITH_LETTERS, WITH_PHONEMES, Weights, log_odds
 from edge_spec.options import CAUTION, Options
+from edge_spec.pipeline.pipeline import Pipeline
 from edge_spec.pipeline.request import Request
-from edge_spec.pipeline.stretch import Pipeline
 from edge_spec.results import REJECT
 from edge_spec.text.lexicon import lexicon
 from edge_spec.text.spoken import speech
 from edge_spec.training.fits.grammars import MEANT
 from edge_spec.training.keeping import load, save
-from edge_spec.understanding.evidence import Evidence, examine
-from edge_spec.understanding.nbest import NBest
-from edge_spec.understanding.posteriors import Posteriors
-from edge_spec.understanding.verdict import OUT_OF_BUDGET, Judgement, Scored, judge
-from edge_spec.understanding.weights import NO_HEAD, WITH_LETTERS, WITH_PHONEMES, Weights, log_odds
 
 BATCH = 100
 _STREAMS = 2  # of examples, each with its own seed

@@ -4,12 +4,12 @@ import json
 
 import numpy as np
 
+from edge_spec.commands.posteriors import Posteriors
+from edge_spec.commands.proposing import UNSURE, Limits
+from edge_spec.commands.weights import Weights
 from edge_spec.grammar.grammar import network_of
 from edge_spec.pipeline.request import Request
 from edge_spec.training.fits.hearing import BATCH, Store, grammar_of, pipeline_of
-from edge_spec.understanding.posteriors import Posteriors
-from edge_spec.understanding.proposing import UNSURE, Limits
-from edge_spec.understanding.weights import Weights
 
 _EXAMPLES = 2000
 _KEPT = 97  # percent of the commands. One is only given up if both its distances are beyond that

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from edge_spec.understanding.evidence import Evidence
-from edge_spec.understanding.weights import FILE, Weights, columns
+from edge_spec.commands.evidence import Evidence
+from edge_spec.commands.weights import FILE, Weights, columns
 
 
 class Choice(NamedTuple):

@@ -17,7 +17,7 @@ from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.clips import Clip
 from edge_spec.drafting.general_head import log_softmax
 from edge_spec.options import Options
-from edge_spec.pipeline.stretch import Pipeline
+from edge_spec.pipeline.pipeline import Pipeline
 from edge_spec.text.lexicon import lexicon
 from edge_spec.text.phonemes import PHONEMES
 from edge_spec.training.general.transcripts import cuts_of

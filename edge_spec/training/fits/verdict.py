@@ -10,15 +10,10 @@ from collections.abc import Sequence
 
 from edge_spec.benchmark.commands import calibration_error, reliability
 from edge_spec.benchmark.tables import Table
-from edge_spec.pipeline.judging import HOPELESS
-from edge_spec.results import ACCEPT
-from edge_spec.training.fits.hearing import Heard, Store, is_meant
-from edge_spec.training.fits.limits import fitted_limits
-from edge_spec.training.fits.logit import Choice, Choices, write
-from edge_spec.understanding import weights
-from edge_spec.understanding.evidence import SUPPORTING, Evidence
-from edge_spec.understanding.judge import opinion_of
-from edge_spec.understanding.weights import (
+from edge_spec.commands import weights
+from edge_spec.commands.evidence import SUPPORTING, Evidence
+from edge_spec.commands.judge import opinion_of
+from edge_spec.commands.weights import (
     NO_HEAD,
     OTHER,
     SEARCH,
@@ -28,6 +23,11 @@ from edge_spec.understanding.weights import (
     Opinions,
     Weights,
 )
+from edge_spec.pipeline.judging import HOPELESS
+from edge_spec.results import ACCEPT
+from edge_spec.training.fits.hearing import Heard, Store, is_meant
+from edge_spec.training.fits.limits import fitted_limits
+from edge_spec.training.fits.logit import Choice, Choices, write
 
 TRAINING = {"tiny": 3000, "base": 4000, "small": 1500}  # examples that each model hears
 HELD_OUT = 4000

@@ -17,15 +17,15 @@ from edge_spec.audio.loudness import step_powers
 from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.audio.vad import FRAME, SpeechDetector
 from edge_spec.benchmark.tables import Table
+from edge_spec.commands.weights import SPOTTER, WAKE, Weights, log_odds
 from edge_spec.options import Options
-from edge_spec.pipeline import waking
-from edge_spec.pipeline.stretch import Pipeline
-from edge_spec.stream.sleep import Sleep
+from edge_spec.pipeline.pipeline import Pipeline
 from edge_spec.training.fits.calls import Calls
 from edge_spec.training.fits.logit import Choice, Choices, write
 from edge_spec.training.keeping import kept
-from edge_spec.understanding.wake import Phrase, WakeEvidence, phrase_of
-from edge_spec.understanding.weights import SPOTTER, WAKE, Weights, log_odds
+from edge_spec.wake import detection
+from edge_spec.wake.phrase import Phrase, WakeEvidence, phrase_of
+from edge_spec.wake.schedule import Schedule
 
 _PARTS, _CALLS, _SIMILAR, _NEAR_WORDS, _LONGER = 8, 160, 60, 60, 60  # and each kind's in a part
 _MOST_DOUBT = 1.8  # nats for each symbol: no spot beyond this has a chance
@@ -121,13 +121,13 @@ def _glances(
     pipeline: Pipeline, samples: np.ndarray, phrases: list[Phrase]
 ) -> Iterator[tuple[Phrase, int, WakeEvidence]]:
     """As a sleeping listener takes them, but it never wakes."""
-    sleep = Sleep(phrases)
+    sleep = Schedule(phrases)
     frames = zip(SpeechDetector().feed(samples), step_powers(samples, FRAME), strict=False)
     for position, frame in enumerate(frames, 1):
         if window := sleep.step(position, *frame):
-            audio, encoded = waking.glance(pipeline, samples[window.start : window.end])
-            for spot in waking.spotted(pipeline, encoded, phrases, most_doubt=_MOST_DOUBT):
-                if not waking.is_settled(spot, audio):
+            audio, encoded = detection.encoded_excerpt(pipeline, samples[window.start : window.end])
+            for spot in detection.spotted(pipeline, encoded, phrases, most_doubt=_MOST_DOUBT):
+                if not detection.is_settled(spot, audio):
                     sleep.look_again()
                 else:
-                    yield spot.phrase, window.end, waking.evidence(pipeline, spot, audio)
+                    yield spot.phrase, window.end, detection.evidence(pipeline, spot, audio)

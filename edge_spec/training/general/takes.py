@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_spec.audio.reading import SAMPLE_RATE
-from edge_spec.pipeline.stretch import Pipeline
+from edge_spec.pipeline.pipeline import Pipeline
 from edge_spec.text.letters import in_letters
 from edge_spec.training import augmentation
 from edge_spec.training.augmentation import Surroundings

@@ -21,7 +21,7 @@ from edge_spec.drafting.symbol_search import Aligner
 from edge_spec.engines.native import NativeEngine
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import Options
-from edge_spec.pipeline.stretch import Pipeline
+from edge_spec.pipeline.pipeline import Pipeline
 from edge_spec.storage import replacing
 from edge_spec.text.letters import LETTERS
 from edge_spec.text.lexicon import has_phonemes

@@ -11,8 +11,8 @@ from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.clips import Clip
 from edge_spec.drafting.general_head import GeneralHead, log_softmax
 from edge_spec.drafting.symbol_search import Aligned, Aligner
+from edge_spec.pipeline.pipeline import Pipeline
 from edge_spec.pipeline.request import Request
-from edge_spec.pipeline.stretch import Pipeline
 from edge_spec.text.lexicon import Spellings, has_phonemes, lexicon
 from edge_spec.text.phonemes import PHONEMES
 from edge_spec.whisper.mel import SAMPLES_PER_ROW

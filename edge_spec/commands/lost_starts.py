@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from edge_spec.commands.guide import GrammarGuide
 from edge_spec.grammar.automaton import State
 from edge_spec.grammar.parsing import Meaning
 from edge_spec.text.numbers import spellings
 from edge_spec.text.symbols import GAP, alphabet
-from edge_spec.understanding.guide import GrammarGuide
 
 _MOST_LETTERS, _MOST_STATES = 8, 1000  # of the starts that are tried, shortest first
 _LONG_WORD = re.compile(r"^[^\W\d](?=[^\W\d]{3})")

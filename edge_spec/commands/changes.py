@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from edge_spec.commands.anchoring import PhoneticKey
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.text.words import UNSPACED_CHARACTER
-from edge_spec.understanding.anchoring import Ear
 
 
 class Worded(NamedTuple):
@@ -16,15 +16,15 @@ class Worded(NamedTuple):
     keys: list[str]
 
     @classmethod
-    def of(cls, text: Hypothesis, ear: Ear) -> "Worded":
-        tokens, key, starts = text.tokens, ear.speech.alphabet.key, [0]
+    def of(cls, text: Hypothesis, phonetic: PhoneticKey) -> "Worded":
+        tokens, key, starts = text.tokens, phonetic.speech.alphabet.key, [0]
         for index in range(1, len(tokens)):
-            word = ear.decode(tokens[starts[-1] : index])
-            piece = ear.decode(tokens[index : index + 1])
+            word = phonetic.decode(tokens[starts[-1] : index])
+            piece = phonetic.decode(tokens[index : index + 1])
             if key(word) and (piece[:1].isspace() or UNSPACED_CHARACTER.match(word[-1])):
                 starts.append(index)
         starts.append(len(tokens))
-        return cls(text, starts, [ear.key(tokens[a:b]) for a, b in pairwise(starts)])
+        return cls(text, starts, [phonetic.key(tokens[a:b]) for a, b in pairwise(starts)])
 
     def words(self, first: int, end: int) -> "Words":
         span = slice(self.starts[first], self.starts[end])

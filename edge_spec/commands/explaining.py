@@ -3,9 +3,9 @@
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from edge_spec.grammar import holes
+from edge_spec.grammar import missing_slots
 from edge_spec.grammar.network import Network
-from edge_spec.grammar.parsing import HOLE
+from edge_spec.grammar.parsing import MISSING
 from edge_spec.results import ACCEPT, REJECT, Transcript
 from edge_spec.text.spoken import speech
 
@@ -59,9 +59,9 @@ def _unlisted(words: list[str], network: Network) -> str | None:
     for length in range(1, min(_LONGEST_VALUE, len(words) - 2) + 1):
         for start in range(1, len(words) - length + 1):
             before, after = " ".join(words[:start]), " ".join(words[start + length :])
-            for each in holes.incomplete(network, f"{before} {after}")[:1]:
+            for each in missing_slots.incomplete(network, f"{before} {after}")[:1]:
                 key, value = network.speech.alphabet.key, " ".join(words[start : start + length])
-                if len(each.holes) == 1 and key(each.said.partition(HOLE)[2]) == key(after):
+                if len(each.holes) == 1 and key(each.said.partition(MISSING)[2]) == key(after):
                     slots = " or ".join(each.holes[0].slots)
                     return f'"{value.strip(".,!?")}" is not in the list for {slots}.'
     return None

@@ -11,7 +11,7 @@ from edge_spec.stream.endpointing import HOLD, PRE_ROLL, START, TAIL, Endpointer
 from edge_spec.stream.foreground import Foreground
 from edge_spec.stream.lost_words import Cut
 from edge_spec.stream.playback import Playback
-from edge_spec.stream.sleep import Glance, Sleep
+from edge_spec.wake.schedule import Excerpt, Schedule
 
 # In frames.
 _AWAKE, _UNANSWERED = 156, 470  # until it sleeps, or else until a question lapses
@@ -25,10 +25,10 @@ _STILL, _CREEP = 2.0, 1.02  # times the background's power, which may rise this 
 Frame = tuple[float, float]  # its probability of speech, and its power
 
 
-class Attention:
+class Gate:
     """It hands frames to the endpointer. On waking, it goes back to the end of the phrase."""
 
-    def __init__(self, endpointer: Endpointer, sleep: Sleep | None) -> None:
+    def __init__(self, endpointer: Endpointer, sleep: Schedule | None) -> None:
         self._endpointer, self.sleep, self._foreground = endpointer, sleep, Foreground()
         self.frames: deque[Frame] = deque()  # that wait for their turn
         self.hears_over_talk = self.has_urgent = False  # the latter: intents that are `at_once`
@@ -71,7 +71,7 @@ class Attention:
         self._background = min(self._background * _CREEP + 1e-12, float(powers.mean()))
         return bool(is_still) and self.is_asleep and not self.sleep.is_stirring(self._seen)
 
-    def step(self) -> Glance | Span | None:
+    def step(self) -> Excerpt | Span | None:
         """Take the next frame. Returns audio to look at, or the command that the frame ends."""
         endpointer, (probability, power) = self._endpointer, self.frames.popleft()
         position, glance = endpointer.position + 1, None

@@ -9,7 +9,7 @@ from edge_spec.stream.endpointing import HOLD, START
 from edge_spec.stream.pauses import FRAME_SECONDS
 
 if TYPE_CHECKING:
-    from edge_spec.understanding.wake import Phrase
+    from edge_spec.wake.phrase import Phrase
 
 _HOP = 12  # frames between two glances, while speech goes on
 _SOONEST, _AGAIN = 7, 4  # frames: to a glance at a pause, and to one at a phrase that was not over
@@ -17,14 +17,14 @@ _PAUSE, _DROP = 4, 30  # frames that are this many times weaker than the speech 
 _LEAD_IN = 10  # frames before the first speech
 
 
-class Glance(NamedTuple):
+class Excerpt(NamedTuple):
     """Samples to look at."""
 
     start: int
     end: int
 
 
-class Sleep:
+class Schedule:
     def __init__(self, phrases: Sequence["Phrase"]) -> None:
         self.phrases = phrases
         self.window = round(max(each.seconds for each in phrases) / FRAME_SECONDS) + _HOP
@@ -33,7 +33,7 @@ class Sleep:
         self._due: int | None = None
         self._free_from = 0
 
-    def step(self, position: int, probability: float, power: float) -> Glance | None:
+    def step(self, position: int, probability: float, power: float) -> Excerpt | None:
         """Take the frame before `position`. Returns the audio to look at, if it is time."""
         self._powers.append(power)
         if probability >= (HOLD if self.is_stirring(position) else START):
@@ -45,7 +45,7 @@ class Sleep:
             return None
         self._glanced, self._due = position, None
         start = max(position - self.window, self._first - _LEAD_IN, self._free_from)
-        return Glance(start * FRAME, position * FRAME)
+        return Excerpt(start * FRAME, position * FRAME)
 
     @property
     def is_looking(self) -> bool:

@@ -9,12 +9,12 @@ from edge_spec.audio.analysis import Analysis
 from edge_spec.audio.loudness import STEP
 from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.audio.trimming import runs
+from edge_spec.commands.posteriors import Posteriors
+from edge_spec.commands.weights import SPOTTER, WAKE, log_odds, weights_of
 from edge_spec.engines.protocol import Encoded
+from edge_spec.pipeline.pipeline import Pipeline
 from edge_spec.pipeline.request import Request
-from edge_spec.pipeline.stretch import Pipeline
-from edge_spec.understanding.posteriors import Posteriors
-from edge_spec.understanding.wake import Phrase, Spot, WakeEvidence, spots
-from edge_spec.understanding.weights import SPOTTER, WAKE, log_odds, weights_of
+from edge_spec.wake.phrase import Phrase, Spot, WakeEvidence, spots
 from edge_spec.whisper.folding import ROWS_PER_SECOND
 
 _OVER, _PAUSE = 30, 9  # a pause has this many times less power, for more steps than a "t" takes
@@ -26,17 +26,19 @@ _LONGEST_ENDING, _MOST_ENDING = (
 PADDING = SAMPLE_RATE // 5  # of silence, around speech that is cut out
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     phrase: str
     start: int  # in samples
     end: int
     is_confirmed: bool  # otherwise the audio ends too soon to tell
 
 
-def sighting(pipeline: Pipeline, samples: np.ndarray, phrases: Sequence[Phrase]) -> Sighting | None:
-    audio, encoded = glance(pipeline, samples)
+def detected(
+    pipeline: Pipeline, samples: np.ndarray, phrases: Sequence[Phrase]
+) -> Detection | None:
+    audio, encoded = encoded_excerpt(pipeline, samples)
     for spot in spotted(pipeline, encoded, phrases):
-        found = Sighting(spot.phrase.text, *bounds(spot, audio), is_confirmed=False)
+        found = Detection(spot.phrase.text, *bounds(spot, audio), is_confirmed=False)
         if not is_settled(spot, audio):
             return found
         if is_confirmed(pipeline, spot, audio):
@@ -59,7 +61,7 @@ def is_confirmed(pipeline: Pipeline, spot: Spot, audio: Analysis) -> bool:
     return log_odds(evidence(pipeline, spot, audio), weights_of(WAKE)) > 0
 
 
-def glance(pipeline: Pipeline, samples: np.ndarray) -> tuple[Analysis, Encoded]:
+def encoded_excerpt(pipeline: Pipeline, samples: np.ndarray) -> tuple[Analysis, Encoded]:
     """On the calling thread alone, since threads that spin would cost more CPU time in all."""
     audio = Analysis(samples, trim=False)
     return audio, pipeline.engine.encode(audio.trimmed, fold=True)

@@ -27,7 +27,7 @@ from edge_spec.grammar.expressions import (
     Value,
 )
 from edge_spec.grammar.network import Network
-from edge_spec.grammar.parsing import HOLE, Meaning
+from edge_spec.grammar.parsing import MISSING, Meaning
 from edge_spec.grammar.ranges import Range, RangeDefinition
 from edge_spec.grammar.readers import WILDCARD, Entry
 from edge_spec.results import Intent
@@ -60,9 +60,9 @@ class Incomplete(NamedTuple):
     @classmethod
     def of(cls, meaning: Meaning) -> "Incomplete":
         pieces, name, slots = meaning.pieces, meaning.intent.name, meaning.intent.slots
-        said = "".join(p.written for p in pieces if p.spelled or p.slot == HOLE)
-        known = Intent(name, {slot: value for slot, value in slots.items() if slot != HOLE})
-        holes = [piece.entry.value for piece in pieces if piece.slot == HOLE]
+        said = "".join(p.written for p in pieces if p.spelled or p.slot == MISSING)
+        known = Intent(name, {slot: value for slot, value in slots.items() if slot != MISSING})
+        holes = [piece.entry.value for piece in pieces if piece.slot == MISSING]
         return cls(" ".join(said.split()), meaning.text, known, holes)
 
 
@@ -108,7 +108,7 @@ def reply_sentence(intent: str, expression: Expression, **slots: Any) -> Sentenc
 
 class _AnyNumber(Range):
     def _entry(self, number: float) -> Entry:
-        return Entry(HOLE)
+        return Entry(MISSING)
 
 
 class _Loosener:
@@ -156,13 +156,15 @@ class _Loosener:
 
     def _or_hole(self, part: Expression, before: Expression, after: Expression) -> Expression:
         if not _is_number(part):
-            return Choice(self.of(part), self._hole(part, Blank(HOLE), before, after))
-        return Choice(part, self._hole(part, Choice(Blank(HOLE), self._any_number), before, after))
+            return Choice(self.of(part), self._hole(part, Blank(MISSING), before, after))
+        return Choice(
+            part, self._hole(part, Choice(Blank(MISSING), self._any_number), before, after)
+        )
 
     def _hole(self, part: Expression, inner: Expression, *around: Expression) -> Expression:
         filling = Choice(part, self._any_number) if _is_number(part) else self.of(part)
         hole = Hole(tuple(dict.fromkeys(self._slots(part))), filling, *around)
-        return Value(inner, HOLE, Entry(None, hole, liberty=_LIBERTY))
+        return Value(inner, MISSING, Entry(None, hole, liberty=_LIBERTY))
 
     def _made_optional(self, word: Expression) -> Expression:
         """It is written even if it is not said."""

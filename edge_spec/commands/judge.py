@@ -3,6 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from edge_spec.commands import verdict
+from edge_spec.commands.anchoring import PhoneticKey
+from edge_spec.commands.candidates import Candidates
+from edge_spec.commands.evidence import examine
+from edge_spec.commands.guide import GrammarGuide
+from edge_spec.commands.nbest import NBest, Reading, readings_of
+from edge_spec.commands.posteriors import Posteriors
+from edge_spec.commands.verdict import FAR, OUT_OF_BUDGET, Judgement, Scored
+from edge_spec.commands.voice import Likeness
+from edge_spec.commands.weights import SECOND, Opinions, log_odds, weights_of
 from edge_spec.drafting.letters import Letters
 from edge_spec.grammar.budget import OverBudget
 from edge_spec.grammar.sources import DELAYED_COMMAND
@@ -11,16 +21,6 @@ from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.tree import Tree
 from edge_spec.text.languages import family
 from edge_spec.text.sounds import begins_like
-from edge_spec.understanding import verdict
-from edge_spec.understanding.anchoring import Ear
-from edge_spec.understanding.candidates import Candidates
-from edge_spec.understanding.evidence import examine
-from edge_spec.understanding.guide import GrammarGuide
-from edge_spec.understanding.nbest import NBest, Reading, readings_of
-from edge_spec.understanding.posteriors import Posteriors
-from edge_spec.understanding.verdict import FAR, OUT_OF_BUDGET, Judgement, Scored
-from edge_spec.understanding.voice import Likeness
-from edge_spec.understanding.weights import SECOND, Opinions, log_odds, weights_of
 
 
 class Recording(NamedTuple):
@@ -39,12 +39,17 @@ class Judge:
         self,
         recording: Recording,
         guide: GrammarGuide,
-        ear: Ear,
+        phonetic: PhoneticKey,
         size: str | None,
         caution: Callable[[str], float],
         earlier: Sequence[Scored] = (),
     ) -> None:
-        self._guide, self._ear, self._caution, self._earlier = guide, ear, caution, earlier
+        self._guide, self._phonetic, self._caution, self._earlier = (
+            guide,
+            phonetic,
+            caution,
+            earlier,
+        )
         _, self._onset, letters, self._by_voice = recording
         self._logits, self.posteriors, lexicon = None, None, None
         if letters and (lexicon := letters.model.lexicon(family(guide.language))):
@@ -53,15 +58,15 @@ class Judge:
         self._weights = weights_of(size, lexicon)
 
     def __call__(self, candidates: Candidates) -> Judgement:
-        (free, found, is_complete), guide, ear = candidates, self._guide, self._ear
+        (free, found, is_complete), guide, phonetic = candidates, self._guide, self._phonetic
         try:
             readings = readings_of(found, guide, self._onset)
             if not readings:
                 reason = "no_sentence" if is_complete else OUT_OF_BUDGET
-                can_go_on = guide.can_go_on(ear.decode(free.tokens).strip())
+                can_go_on = guide.can_go_on(phonetic.decode(free.tokens).strip())
                 return Judgement(REJECT, reason, [], can_go_on)
             n_best = NBest(free, readings, guide.language, self._onset, self._logits)
-            pairs = zip(readings, examine(n_best, ear.decode, self.posteriors), strict=True)
+            pairs = zip(readings, examine(n_best, phonetic.decode, self.posteriors), strict=True)
             rated = [Scored(*pair, log_odds(pair[1], self._weights)) for pair in pairs]
             judgement = self._judged(n_best, rated, is_complete)
             if self._by_voice:
@@ -92,7 +97,7 @@ class Judge:
         judgement = self._judged(n_best, raised, alone.reason != OUT_OF_BUDGET)
         intent, said = (
             judgement.alternatives[0].intent,
-            self._ear.decode(n_best.free.tokens).strip(),
+            self._phonetic.decode(n_best.free.tokens).strip(),
         )
         if judgement.verdict != ACCEPT:
             return judgement
@@ -115,15 +120,15 @@ class Judge:
         return max(map(self._caution, intents))
 
     def _can_go_on(self, free: Hypothesis, judgement: Judgement) -> bool:
-        guide, ear = self._guide, self._ear
+        guide, phonetic = self._guide, self._phonetic
         best = judgement.ranked[0].reading.spellings[0].tokens
-        can_go_on = guide.can_go_on(ear.decode(best).strip())
+        can_go_on = guide.can_go_on(phonetic.decode(best).strip())
         if judgement.verdict == ACCEPT:
             return can_go_on
         # The free text may be, or sound like, a sentence's start.
-        said, sounds = ear.sounds(best), ear.sounds(free.tokens)
+        said, sounds = phonetic.sounds(best), phonetic.sounds(free.tokens)
         is_near = (can_go_on or len(sounds) < len(said)) and begins_like(said, sounds)
-        return is_near or guide.can_go_on(ear.decode(free.tokens).strip(), wildcards=False)
+        return is_near or guide.can_go_on(phonetic.decode(free.tokens).strip(), wildcards=False)
 
 
 def opinion_of(reading: Reading, earlier: Sequence[Scored]) -> float | None:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from edge_spec.commands.evidence import CLEAR_LEAD, Evidence
+from edge_spec.commands.nbest import MOST_READINGS, NBest, Reading
+from edge_spec.commands.weights import Weights, probabilities, weighed
 from edge_spec.results import ACCEPT, CONFIRM, REJECT, Alternative
-from edge_spec.understanding.evidence import CLEAR_LEAD, Evidence
-from edge_spec.understanding.nbest import MOST_READINGS, NBest, Reading
-from edge_spec.understanding.weights import Weights, probabilities, weighed
 
 OUT_OF_BUDGET, FAR, UNSURE_WILDCARD = "out_of_budget", "far_from_free_text", "unsure_wildcard"
 OTHER_NUMBER, OTHER_NAME, MOSTLY_WILDCARD = "other_number", "other_name", "mostly_wildcard"

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from edge_spec.search.constrained import Guide, Step
 from edge_spec.text.sounds import sounds
 from edge_spec.text.spoken import Speech
-from edge_spec.understanding.beam import Guide, Step
 
 SOUND_COST = 0.7  # nats
 _SLACK = 4  # sounds that the free text may have beyond those of a token
 
 
-class Ear(NamedTuple):
+class PhoneticKey(NamedTuple):
     """Tokens as a language's letters and sounds."""
 
     decode: Callable[[Sequence[int]], str]

@@ -14,14 +14,14 @@ import numpy as np
 from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 
+from edge_spec.commands.evidence import Evidence
+from edge_spec.commands.posteriors import Posteriors, worst_stretch
+from edge_spec.commands.verdict import Judgement
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar
 from edge_spec.text.letters import in_letters
 from edge_spec.text.sounds import sounds
 from edge_spec.text.spoken import speech
-from edge_spec.understanding.evidence import Evidence
-from edge_spec.understanding.posteriors import Posteriors, worst_stretch
-from edge_spec.understanding.verdict import Judgement
 from edge_spec.whisper.folding import ROWS_PER_SECOND
 from edge_spec.whisper.tokenizer import Tokenizer
 

@@ -9,9 +9,9 @@ from edge_spec.grammar.automaton import State
 from edge_spec.grammar.budget import Budget
 from edge_spec.grammar.parsing import Meaning
 from edge_spec.grammar.tokens import Place, Spelling
+from edge_spec.search.constrained import Step
 from edge_spec.text.spoken import Speech
 from edge_spec.text.symbols import GAP, plain
-from edge_spec.understanding.beam import Step
 
 # In nats. A listed value wins over free words unless the audio is clearly against it.
 WILDCARD_COST, FREE_LETTER_COST = 3.0, 0.3

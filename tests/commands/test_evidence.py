@@ -7,12 +7,12 @@ import pytest
 from engine_tools import tokenizer
 
 from edge_spec import Intent
+from edge_spec.commands.evidence import SUPPORTING, Evidence, examine
+from edge_spec.commands.nbest import NBest, Reading
+from edge_spec.commands.verdict import Scored, judge
+from edge_spec.commands.weights import log_odds, probabilities, weights_of
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.text.lexicon import lexicon
-from edge_spec.understanding.evidence import SUPPORTING, Evidence, examine
-from edge_spec.understanding.nbest import NBest, Reading
-from edge_spec.understanding.verdict import Scored, judge
-from edge_spec.understanding.weights import log_odds, probabilities, weights_of
 
 SIZES = ("tiny", "base", "small", None)
 

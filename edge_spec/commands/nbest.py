@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from edge_spec.commands.guide import GrammarGuide
+from edge_spec.commands.lost_starts import with_lost_start
 from edge_spec.drafting.general_head import Logits
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.parsing import Meaning
@@ -10,8 +12,6 @@ from edge_spec.grammar.readers import WILDCARD
 from edge_spec.grammar.sources import DELAYED_COMMAND
 from edge_spec.results import Intent
 from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.understanding.guide import GrammarGuide
-from edge_spec.understanding.lost_starts import with_lost_start
 
 MOST_READINGS = 5
 

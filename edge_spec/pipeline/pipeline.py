@@ -32,9 +32,9 @@ from edge_spec.search.hypothesis import SearchOptions
 from edge_spec.whisper.tokenizer import Tokenizer, load_tokenizer
 
 if TYPE_CHECKING:
+    from edge_spec.commands.verdict import Judgement
+    from edge_spec.commands.voice import Voice
     from edge_spec.pipeline.judging import Judging
-    from edge_spec.understanding.verdict import Judgement
-    from edge_spec.understanding.voice import Voice
 
 
 class Recognition(NamedTuple):
@@ -90,7 +90,7 @@ class Pipeline:
             self.engine = ReferenceEngine(self.folder, tokenizer, self.threads)
         self.voice: Voice | None = None
         if options.voice is not None:
-            from edge_spec.understanding.voice import read_voice
+            from edge_spec.commands.voice import read_voice
 
             self.voice = read_voice(options.voice, self.folder)
         self._mode = assembly.mode(options, tokenizer, self.maps, lambda: self._size)

@@ -3,18 +3,18 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from edge_spec.grammar import holes
+from edge_spec.commands.verdict import ALWAYS_ASKED
+from edge_spec.grammar import missing_slots
 from edge_spec.grammar.compiling import Sentence
 from edge_spec.grammar.expressions import Term
 from edge_spec.grammar.grammar import Grammar, network_of, with_network
 from edge_spec.grammar.network import Network
-from edge_spec.grammar.parsing import HOLE
+from edge_spec.grammar.parsing import MISSING
 from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.readers import Entry
 from edge_spec.options import CAUTION
 from edge_spec.results import ACCEPT, CONFIRM, REJECT, Alternative, Transcript
 from edge_spec.text.dialogue_words import dialogue_words
-from edge_spec.understanding.verdict import ALWAYS_ASKED
 
 _YES, _NO, _VALUE = "@yes", "@no", "@value"  # intents
 _FILLING, _FRAME = "filling", "frame"  # slots
@@ -35,12 +35,12 @@ def with_replies(grammar: Grammar, asked: str) -> Grammar:
 
     def any_of(intent: str, texts: list[str]) -> Sentence:
         phrases = Phrases([(text, Entry(text)) for text in texts], network.speech)
-        return holes.reply_sentence(intent, Term(phrases, None))
+        return missing_slots.reply_sentence(intent, Term(phrases, None))
 
-    if HOLE in asked:
-        for each in holes.incomplete(network, asked):
+    if MISSING in asked:
+        for each in missing_slots.incomplete(network, asked):
             reply = each.holes[0].reply(_FILLING)
-            replies.append(holes.reply_sentence(_VALUE, reply, **{_FRAME: each.frame}))
+            replies.append(missing_slots.reply_sentence(_VALUE, reply, **{_FRAME: each.frame}))
     elif words.yes and network.parse(asked):  # the grammar may have changed since
         replies.append(any_of(_YES, words.yes))
     if not replies:
@@ -61,7 +61,7 @@ def answered(reply: Transcript, asked: Alternative, network: Network, caution: f
     if first.intent.name == _YES:
         # The speaker has vouched for the command, also for one that is always asked about.
         wholes, caution = [replace(asked, probability=first.probability)], min(caution, CAUTION)
-    elif HOLE in (text := _filled(first)):
+    elif MISSING in (text := _filled(first)):
         still_open = with_holes(plain, network, text, asked.probability * first.probability)
         return still_open or unaccepted(plain, REJECT, "no_sentence", [])
     elif not (wholes := _completed(reply, asked, network)):
@@ -75,7 +75,7 @@ def answered(reply: Transcript, asked: Alternative, network: Network, caution: f
 
 
 def _filled(value: Alternative) -> str:
-    return value.intent.slots[_FRAME].replace(HOLE, value.intent.slots[_FILLING], 1)
+    return value.intent.slots[_FRAME].replace(MISSING, value.intent.slots[_FILLING], 1)
 
 
 def _completed(reply: Transcript, asked: Alternative, network: Network) -> list[Alternative]:
@@ -94,7 +94,7 @@ def with_holes(
     result: Transcript, network: Network, text: str, probability: float
 ) -> Transcript | None:
     """The result for a command that lacks a value. None if `text` is no such command."""
-    if not (found := holes.incomplete(network, text)):
+    if not (found := missing_slots.incomplete(network, text)):
         return None
     slots = dict.fromkeys(slot for each in found for hole in each.holes for slot in hole.slots)
     known = Alternative(found[0].said, found[0].known, probability)

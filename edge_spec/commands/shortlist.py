@@ -8,55 +8,57 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein
 
+from edge_spec.commands.anchoring import SOUND_COST, PhoneticKey
+from edge_spec.commands.changes import Worded, changes
 from edge_spec.drafting.draft import Draft
+from edge_spec.search.constrained import FORGIVEN
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.tree import Tree
-from edge_spec.understanding.anchoring import SOUND_COST, Ear
-from edge_spec.understanding.beam import FORGIVEN
-from edge_spec.understanding.changes import Worded, changes
 
 
-def reworded(free: Hypothesis, sentence: list[int], ear: Ear) -> list[int]:
+def reworded(free: Hypothesis, sentence: list[int], phonetic: PhoneticKey) -> list[int]:
     tokens = list(free.tokens)
-    changed = changes(Worded.of(free, ear), Worded.of(Hypothesis(sentence), ear))
+    changed = changes(Worded.of(free, phonetic), Worded.of(Hypothesis(sentence), phonetic))
     for old, new in reversed(list(changed)):
-        if new.tokens and ear.speech.is_same(ear.decode(old.tokens), ear.decode(new.tokens)):
+        if new.tokens and phonetic.speech.is_same(
+            phonetic.decode(old.tokens), phonetic.decode(new.tokens)
+        ):
             continue
         end = old.span.stop
-        while end > old.span.start and not ear.key(tokens[end - 1 : end]):
+        while end > old.span.start and not phonetic.key(tokens[end - 1 : end]):
             end -= 1
         tokens[old.span.start : end] = new.tokens
     return tokens
 
 
-def is_unrivalled(tree: Tree, free: Hypothesis, margin: float, ear: Ear) -> bool:
+def is_unrivalled(tree: Tree, free: Hypothesis, margin: float, phonetic: PhoneticKey) -> bool:
     """Whether all the tokens that come within reach of the free text's own are only respellings."""
     node = tree.root
     for token in [*free.tokens, tree.options.end]:
         tokens, logits, _ = tree.candidates(node)
         close = tokens[logits >= logits.max() - margin].tolist()
-        if len(close) > 1 and len({ear.key([each]) for each in close}) > 1:
+        if len(close) > 1 and len({phonetic.key([each]) for each in close}) > 1:
             return False
         node = node.child(token)
     return True
 
 
 def scored(
-    tree: Tree, free: Hypothesis, texts: Sequence[list[int]], margin: float, ear: Ear
+    tree: Tree, free: Hypothesis, texts: Sequence[list[int]], margin: float, phonetic: PhoneticKey
 ) -> list[Hypothesis]:
     """With the costs that the beam would give them. A text that is already out of reach where it
     leaves the free one costs no row."""
-    known = [_walk(tree, free, text, ear) for text in texts]
+    known = [_walk(tree, free, text, phonetic) for text in texts]
     bound = min((each.cost for each in known if each.finished), default=float("inf")) + margin
     wanted = [each.tokens for each in known if each.cost <= bound and not each.finished]
     tree.grow(node for text in wanted for node in tree.attach(tree.root, Draft.chain(text)))
     found = [each for each in known if each.finished]
-    return found + [_walk(tree, free, text, ear) for text in wanted]
+    return found + [_walk(tree, free, text, phonetic) for text in wanted]
 
 
-def _walk(tree: Tree, free: Hypothesis, text: list[int], ear: Ear) -> Hypothesis:
+def _walk(tree: Tree, free: Hypothesis, text: list[int], phonetic: PhoneticKey) -> Hypothesis:
     """As far as the tree has scores."""
-    penalty = SOUND_COST * Levenshtein.distance(ear.sounds(text), ear.sounds(free.tokens))
+    penalty = SOUND_COST * Levenshtein.distance(phonetic.sounds(text), phonetic.sounds(free.tokens))
     found, node = Hypothesis(text, cost=penalty, penalty=penalty), tree.root
     for token in [*text, tree.options.end]:
         if not tree.is_scored(node):

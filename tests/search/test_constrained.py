@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from table_tools import END, Table
 
+from edge_spec.search.constrained import FORGIVEN, Beam, Reach, Step
 from edge_spec.search.hypothesis import SearchOptions
 from edge_spec.search.tree import Tree
-from edge_spec.understanding.beam import FORGIVEN, Beam, Reach, Step
 
 
 class Listed:

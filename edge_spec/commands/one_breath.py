@@ -5,7 +5,7 @@ The words only say where to cut. The audio is then heard again, and gets its own
 
 from collections.abc import Iterator, Sequence
 
-from edge_spec.grammar import holes
+from edge_spec.grammar import missing_slots
 from edge_spec.grammar.network import Network
 from edge_spec.results import Intent, Transcript
 from edge_spec.text.dialogue_words import dialogue_words
@@ -90,4 +90,4 @@ def _meaning(
 
 
 def _may_begin(words: Sequence[str], part: range, network: Network) -> bool:
-    return bool(holes.incomplete(network, "".join(words[n] for n in part).strip()))
+    return bool(missing_slots.incomplete(network, "".join(words[n] for n in part).strip()))

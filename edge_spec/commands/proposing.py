@@ -5,20 +5,20 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from edge_spec.commands.anchoring import PhoneticKey
+from edge_spec.commands.candidates import Candidates, near_free
+from edge_spec.commands.guide import GrammarGuide
+from edge_spec.commands.posteriors import Posteriors, Proposal, Proposals
+from edge_spec.commands.shortlist import is_unrivalled, reworded, scored
+from edge_spec.commands.verdict import FAR, Judgement
+from edge_spec.commands.weights import SEARCH, weights_of
 from edge_spec.drafting.draft import Drafter
 from edge_spec.grammar.parsing import Meaning
 from edge_spec.results import ACCEPT, REJECT
+from edge_spec.search.constrained import Reach
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.speculative import greedy
 from edge_spec.search.tree import Tree
-from edge_spec.understanding.anchoring import Ear
-from edge_spec.understanding.beam import Reach
-from edge_spec.understanding.candidates import Candidates, near_free
-from edge_spec.understanding.guide import GrammarGuide
-from edge_spec.understanding.posteriors import Posteriors, Proposal, Proposals
-from edge_spec.understanding.shortlist import is_unrivalled, reworded, scored
-from edge_spec.understanding.verdict import FAR, Judgement
-from edge_spec.understanding.weights import SEARCH, weights_of
 
 # A doubt is the nats by which the head puts a text behind its best path.
 _RIVAL = 5.0  # how much more doubt than the best a proposal may have
@@ -43,8 +43,10 @@ class Limits(NamedTuple):
 class Proposer:
     """It serves one recording."""
 
-    def __init__(self, tree: Tree, guide: GrammarGuide, ear: Ear, posteriors: Posteriors) -> None:
-        self._tree, self._guide, self._ear = tree, guide, ear
+    def __init__(
+        self, tree: Tree, guide: GrammarGuide, phonetic: PhoneticKey, posteriors: Posteriors
+    ) -> None:
+        self._tree, self._guide, self._phonetic = tree, guide, phonetic
         self._model, self._posteriors = posteriors.model, posteriors
         self._limits = Limits(**weights_of(SEARCH))
 
@@ -65,7 +67,7 @@ class Proposer:
 
         def by_beam(reach: Reach, listed: Sequence[Hypothesis] = ()) -> Judgement:
             drafters = rival_drafter, rival_drafter
-            beam = near_free(self._tree, self._guide, reach, self._ear, free, *drafters)
+            beam = near_free(self._tree, self._guide, reach, self._phonetic, free, *drafters)
             return judge(beam._replace(found=[*beam.found, *listed]))
 
         own = self._guide.meanings(free.tokens) if free.finished else []
@@ -73,10 +75,12 @@ class Proposer:
             return free, by_beam(Reach(margin))
 
         read, may_be_command = (own, True) if own else self._read(free, by_head)
-        if heard and not (own and is_unrivalled(self._tree, free, margin, self._ear)):
+        if heard and not (own and is_unrivalled(self._tree, free, margin, self._phonetic)):
             heard = self._meanings(by_head.sentences)
         others = [self._written(each, free) for each in _distinct([*read, *heard])[len(own) :]]
-        listed = scored(self._tree, free, [free.tokens] * bool(own) + others, margin, self._ear)
+        listed = scored(
+            self._tree, free, [free.tokens] * bool(own) + others, margin, self._phonetic
+        )
         if len(free.tokens) <= _LONGEST_GUESS and _CODE.search(self._text(free)):
             return free, by_beam(Reach(margin), listed)
         judgement = judge(Candidates(free, listed, True))
@@ -108,7 +112,7 @@ class Proposer:
     def _fits_with_another_start(self, free: Hypothesis) -> bool:
         """The head's searches know no wildcards, and most such sentences begin with one verb."""
         tokens, logits, _ = self._tree.candidates(self._tree.root)
-        rest = (n for n, t in enumerate(free.tokens) if n and self._ear.decode([t])[:1] == " ")
+        rest = (n for n, t in enumerate(free.tokens) if n and self._phonetic.decode([t])[:1] == " ")
         after = free.tokens[next(rest, len(free.tokens)) :]
         likeliest = tokens[(-logits).argsort()[:_OTHER_STARTS]].tolist()
         return any(self._guide.meanings([token, *after]) for token in likeliest)
@@ -127,10 +131,10 @@ class Proposer:
     def _written(self, meaning: Meaning, free: Hypothesis) -> list[int]:
         words = self._model.speller.tokens(meaning.text.split())
         tokens = [token for word in words for token in word]
-        return reworded(free, tokens, self._ear)
+        return reworded(free, tokens, self._phonetic)
 
     def _text(self, text: Hypothesis) -> str:
-        return self._ear.decode(text.tokens)
+        return self._phonetic.decode(text.tokens)
 
 
 def _distinct(meanings: list[Meaning]) -> list[Meaning]:

@@ -5,6 +5,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 
+from edge_spec.commands.anchoring import PhoneticKey
+from edge_spec.commands.candidates import Candidates, beside_free, near_free
+from edge_spec.commands.guide import GrammarGuide, Sentences
+from edge_spec.commands.judge import Judge, Recording
+from edge_spec.commands.proposing import Proposer
+from edge_spec.commands.shortlist import reworded, scored
+from edge_spec.commands.verdict import OUT_OF_BUDGET, Judgement
 from edge_spec.drafting.draft import Draft, Drafter, Limits, merged
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.grammar.automaton import State
@@ -12,18 +19,11 @@ from edge_spec.grammar.budget import OverBudget
 from edge_spec.grammar.network import Network
 from edge_spec.grammar.tokens import GrammarDrafter, Place, Spelling
 from edge_spec.results import REJECT
+from edge_spec.search.constrained import Reach
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.speculative import greedy
 from edge_spec.search.tree import Tree
 from edge_spec.text.symbols import alphabet
-from edge_spec.understanding.anchoring import Ear
-from edge_spec.understanding.beam import Reach
-from edge_spec.understanding.candidates import Candidates, beside_free, near_free
-from edge_spec.understanding.guide import GrammarGuide, Sentences
-from edge_spec.understanding.judge import Judge, Recording
-from edge_spec.understanding.proposing import Proposer
-from edge_spec.understanding.shortlist import reworded, scored
-from edge_spec.understanding.verdict import OUT_OF_BUDGET, Judgement
 from edge_spec.whisper.tokenizer import Tokenizer
 
 _NEAREST = Reach(margin=3.0, ceiling=40.0)
@@ -53,14 +53,16 @@ class Interpreter:
         tree = recording.tree
         if (start := network.start()) is None:
             return tree.run(greedy(tree, drafter))[0][0], Judgement(REJECT, "no_sentence", [])
-        guide, ear = self._parts(network, start)
+        guide, phonetic = self._parts(network, start)
         own = GrammarDrafter(self._spelling(network.speech.language), start)
         drafters = _Drafts(own, drafter), _Drafts(own, None, _FORCED)
-        judge = Judge(recording, guide, ear, self._size, caution)
+        judge = Judge(recording, guide, phonetic, self._size, caution)
         if judge.posteriors:
             with suppress(OverBudget):  # the beam will say so
-                return Proposer(tree, guide, ear, judge.posteriors).search(margin, judge, *drafters)
-        candidates = beside_free(tree, guide, margin, ear, *drafters)
+                return Proposer(tree, guide, phonetic, judge.posteriors).search(
+                    margin, judge, *drafters
+                )
+        candidates = beside_free(tree, guide, margin, phonetic, *drafters)
         return candidates.free, judge(candidates)
 
     def rescore(
@@ -75,13 +77,13 @@ class Interpreter:
         other model's."""
         tree, start = recording.tree, network.start()
         assert start
-        guide, ear = self._parts(network, start)
+        guide, phonetic = self._parts(network, start)
         spellings = (decode(each.reading.spellings[0].tokens) for each in earlier.ranked)
         texts = list(map(self._tokenizer.encode, dict.fromkeys(spellings)))
         ((free,),) = tree.run(greedy(tree, SequenceDrafter([*texts[0], tree.options.end])))
-        texts = [reworded(free, text, ear) for text in texts] + texts[:1]
-        found = scored(tree, free, [free.tokens] * free.finished + texts, math.inf, ear)
-        judge = Judge(recording, guide, ear, self._size, caution, earlier.ranked)
+        texts = [reworded(free, text, phonetic) for text in texts] + texts[:1]
+        found = scored(tree, free, [free.tokens] * free.finished + texts, math.inf, phonetic)
+        judge = Judge(recording, guide, phonetic, self._size, caution, earlier.ranked)
         again = judge(Candidates(free, found, earlier.reason != OUT_OF_BUDGET))
         return again if again.ranked else earlier
 
@@ -91,14 +93,14 @@ class Interpreter:
         """The sentence that comes closest to a free text that is already known."""
         if (start := sentences.start()) is None:
             return None
-        guide, ear = self._parts(sentences, start)
+        guide, phonetic = self._parts(sentences, start)
         drafter = SequenceDrafter([*free.tokens, tree.options.end], drafter)
-        _, found, is_complete = near_free(tree, guide, _NEAREST, ear, free, drafter)
+        _, found, is_complete = near_free(tree, guide, _NEAREST, phonetic, free, drafter)
         return found[0] if found and is_complete else None
 
-    def _parts(self, sentences: Sentences, start: State) -> tuple[GrammarGuide, Ear]:
+    def _parts(self, sentences: Sentences, start: State) -> tuple[GrammarGuide, PhoneticKey]:
         guide = GrammarGuide(sentences, self._spelling(sentences.speech.language), start)
-        return guide, Ear(self._tokenizer.decode, sentences.speech)
+        return guide, PhoneticKey(self._tokenizer.decode, sentences.speech)
 
 
 class _Drafts:

@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from edge_spec.commands.anchoring import PhoneticKey
+from edge_spec.commands.changes import Worded, Words, changes
+from edge_spec.commands.nbest import NBest, Reading
+from edge_spec.commands.posteriors import Posteriors, worst_stretch
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.text.sounds import sound_alike
 from edge_spec.text.spoken import speech
 from edge_spec.text.words import QUESTION_MARKS
-from edge_spec.understanding.anchoring import Ear
-from edge_spec.understanding.changes import Worded, Words, changes
-from edge_spec.understanding.nbest import NBest, Reading
-from edge_spec.understanding.posteriors import Posteriors, worst_stretch
 
 CLEAR_LEAD = 4.2  # nats; the search follows rivals at least this far
 _LONG_NUMBER = re.compile(r"\d\d")
@@ -79,22 +79,28 @@ def examine(
     """For each reading."""
     if not n_best.readings:
         return []
-    examiner = _Examiner(n_best, Ear(decode, speech(n_best.language)), posteriors)
+    examiner = _Examiner(n_best, PhoneticKey(decode, speech(n_best.language)), posteriors)
     return [examiner.of(reading) for reading in n_best.readings]
 
 
 class _Examiner:
-    def __init__(self, n_best: NBest, ear: Ear, posteriors: Posteriors | None) -> None:
-        self._n_best, self._ear, self._posteriors = n_best, ear, posteriors
-        self._free, self._text = Worded.of(n_best.free, ear), ear.decode(n_best.free.tokens).strip()
-        self._key, self._sounds = ear.key(n_best.free.tokens), ear.sounds(n_best.free.tokens)
-        self._free_doubt = _damped(sum(_spoken_doubts(n_best.free, ear)))
+    def __init__(self, n_best: NBest, phonetic: PhoneticKey, posteriors: Posteriors | None) -> None:
+        self._n_best, self._phonetic, self._posteriors = n_best, phonetic, posteriors
+        self._free, self._text = (
+            Worded.of(n_best.free, phonetic),
+            phonetic.decode(n_best.free.tokens).strip(),
+        )
+        self._key, self._sounds = (
+            phonetic.key(n_best.free.tokens),
+            phonetic.sounds(n_best.free.tokens),
+        )
+        self._free_doubt = _damped(sum(_spoken_doubts(n_best.free, phonetic)))
 
     def of(self, reading: Reading) -> Evidence:
-        best, ear = reading.spellings[0], self._ear
-        key, said = ear.key(best.tokens), ear.sounds(best.tokens)
+        best, phonetic = reading.spellings[0], self._phonetic
+        key, said = phonetic.key(best.tokens), phonetic.sounds(best.tokens)
         text, is_free = reading.heard_part or reading.text, key == self._key
-        wild = list(map(ear.speech.alphabet.key, reading.wildcards))
+        wild = list(map(phonetic.speech.alphabet.key, reading.wildcards))
         share = min(len("".join(wild)) / max(len(key), 1), 1)
         doubt = -min(np.logaddexp.reduce([each.score for each in reading.spellings]), 0)
         rivals = [r for r in self._n_best.readings if r.spellings is not reading.spellings]
@@ -104,7 +110,7 @@ class _Examiner:
             doubt=_damped(doubt),
             free_doubt=self._free_doubt,
             gap=_damped(doubt + self._n_best.free.score),
-            worst_token=min(max(_spoken_doubts(best, ear), default=0), _HOPELESS),
+            worst_token=min(max(_spoken_doubts(best, phonetic), default=0), _HOPELESS),
             end_doubt=_damped(-best.log_probs[-1]),
             lead=min(max(lead, 0), CLEAR_LEAD),
             length=min((1 - share) * len(said), _LONG),
@@ -121,12 +127,14 @@ class _Examiner:
         )
 
     def _of_changes(self, best: Hypothesis, names: Sequence[str]) -> dict[str, float]:
-        ear, found, gap, rarity = self._ear, dict[str, float](), 0.0, 0.0
-        for old, new in changes(self._free, Worded.of(best, ear)):
-            if not ear.speech.is_same(ear.decode(old.tokens), ear.decode(new.tokens)):
+        phonetic, found, gap, rarity = self._phonetic, dict[str, float](), 0.0, 0.0
+        for old, new in changes(self._free, Worded.of(best, phonetic)):
+            if not phonetic.speech.is_same(
+                phonetic.decode(old.tokens), phonetic.decode(new.tokens)
+            ):
                 gap += old.log_prob - new.log_prob
-                rarity += sum(math.log1p(t) - _COMMON for t in new.tokens if ear.key([t]))
-                for name, value in _of_change(old, new, ear).items():
+                rarity += sum(math.log1p(t) - _COMMON for t in new.tokens if phonetic.key([t]))
+                for name, value in _of_change(old, new, phonetic).items():
                     found[name] = max(found.get(name, 0), value)
                 if self._is_other_name(old, new, names):
                     found["other_name"] = 1
@@ -134,17 +142,26 @@ class _Examiner:
 
     def _is_other_name(self, old: Words, new: Words, names: Sequence[str]) -> bool:
         """A capital shows a name: the list's, or the free text's after its first word."""
-        ear = self._ear
-        heard, words = ear.decode(old.tokens), [word for name in names for word in name.split()]
-        own = [word for word in words if (key := ear.speech.alphabet.key(word)) and key in new.keys]
+        phonetic = self._phonetic
+        heard, words = (
+            phonetic.decode(old.tokens),
+            [word for name in names for word in name.split()],
+        )
+        own = [
+            word
+            for word in words
+            if (key := phonetic.speech.alphabet.key(word)) and key in new.keys
+        ]
         if not (own and old.keys):
             return False
         is_name = any(word[0].isupper() for word in own) or (
             old.span.start and heard != heard.lower()
         )
-        is_sure = sum(_spoken_doubts(self._n_best.free, ear, old.span)) < _EVEN
+        is_sure = sum(_spoken_doubts(self._n_best.free, phonetic, old.span)) < _EVEN
         return (
-            bool(is_name) and is_sure and not sound_alike(heard, ear.decode(new.tokens), ear.speech)
+            bool(is_name)
+            and is_sure
+            and not sound_alike(heard, phonetic.decode(new.tokens), phonetic.speech)
         )
 
     def _of_head(
@@ -165,22 +182,22 @@ class _Examiner:
         return found | {"head_change": min(float(apart.sum()) / (len(apart) + 1), 4)}
 
     def _has_other_figures(self, reading: Reading) -> bool:
-        own = self._ear.decode(reading.spellings[0].tokens).strip()
-        ours, theirs = map(self._ear.speech.figures, (own, self._text))
+        own = self._phonetic.decode(reading.spellings[0].tokens).strip()
+        ours, theirs = map(self._phonetic.speech.figures, (own, self._text))
         are_numbers = all(any(map(str.isdigit, each)) for each in (ours, theirs))
         are_letters = all(len(each) == 1 and each.isalpha() for each in (ours, theirs))
         return ours != theirs and (reading.has_code or are_numbers or are_letters)
 
     def _wildcard_doubt(self, best: Hypothesis, wildcards: list[str]) -> float:
-        worded = Worded.of(best, self._ear)
+        worded = Worded.of(best, self._phonetic)
         inside = (n for n, key in enumerate(worded.keys) if any(key in w for w in wildcards))
         spans = (worded.words(n, n + 1).span for n in inside)
-        return sum(sum(_spoken_doubts(best, self._ear, span)) for span in spans)
+        return sum(sum(_spoken_doubts(best, self._phonetic, span)) for span in spans)
 
 
-def _of_change(old: Words, new: Words, ear: Ear) -> dict[str, float]:
+def _of_change(old: Words, new: Words, phonetic: PhoneticKey) -> dict[str, float]:
     was, now = "".join(old.keys), "".join(new.keys)
-    heard, said = ear.sounds(old.tokens), ear.sounds(new.tokens)
+    heard, said = phonetic.sounds(old.tokens), phonetic.sounds(new.tokens)
     different = Levenshtein.distance(heard, said) / (max(len(heard), len(said)) + 1)
     found = {"far_change": _damped(old.log_prob - new.log_prob) * different}
     if was:
@@ -189,7 +206,7 @@ def _of_change(old: Words, new: Words, ear: Ear) -> dict[str, float]:
     if was and now:
         start, end = (len(commonprefix([was[::way], now[::way]])) for way in (1, -1))
         found["other_prefix"] = start < 2 and 2 * end >= max(len(was), len(now))
-        is_verb = ear.speech.language == "en" and not old.span.start  # fitted on English alone
+        is_verb = phonetic.speech.language == "en" and not old.span.start  # fitted on English alone
         found["lost_first_ending"] = is_verb and was.startswith(now)
     return found
 
@@ -198,7 +215,9 @@ def _damped(nats: float) -> float:
     return math.log1p(max(nats, 0))
 
 
-def _spoken_doubts(text: Hypothesis, ear: Ear, span: slice = slice(None)) -> list[float]:
+def _spoken_doubts(
+    text: Hypothesis, phonetic: PhoneticKey, span: slice = slice(None)
+) -> list[float]:
     """Of each token but punctuation, which nobody says."""
     pairs = zip(text.tokens[span], text.log_probs[span], strict=False)
-    return [-min(log_prob, 0) for token, log_prob in pairs if ear.key([token])]
+    return [-min(log_prob, 0) for token, log_prob in pairs if phonetic.key([token])]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge_spec.commands.spoken_graph import SpokenGraph
 from edge_spec.drafting.general_head import Logits
 from edge_spec.drafting.letters import LetterModel
 from edge_spec.drafting.symbol_search import Aligned
@@ -14,7 +15,6 @@ from edge_spec.grammar.automaton import State
 from edge_spec.text.letters import BLANK, FIRST_LETTER, LETTERS
 from edge_spec.text.lexicon import Lexicon
 from edge_spec.text.phonemes import ALIKE, PHONEMES
-from edge_spec.understanding.spoken_graph import SpokenGraph
 from edge_spec.whisper.folding import WINDOW_ROWS
 
 # A head is too sure of itself. So its output is flattened, each symbol lends a share to those that

@@ -1,1 +1,0 @@
-"""From encoded audio and a grammar to candidates, their evidence and a verdict."""
