@@ -206,6 +206,13 @@ class Options(_Checked):
     fold: bool = _setting(
         True, "encode the full 30 s window", name="--no-fold", action="store_false", group="tuning"
     )
+    gate: bool = _setting(
+        True,
+        "run the decoder for every command, also where the head is sure of it",
+        name="--no-gate",
+        action="store_false",
+        group="tuning",
+    )
     merge: bool = _setting(
         True,
         "keep every row of the encoder",

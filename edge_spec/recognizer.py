@@ -63,6 +63,7 @@ class Recognizer:
         grammar: "Grammar | PathLike | Sequence[PathLike] | None" = Options.grammar,
         caution: Caution = Options.caution,
         merge: bool = Options.merge,
+        gate: bool = Options.gate,
         letters: bool | PathLike = Options.letters,
         second_model: PathLike | None = Options.second_model,
         voice: PathLike | None = Options.voice,
@@ -102,6 +103,7 @@ class Recognizer:
         grammar: "Grammar | Literal[False] | None" = None,
         answering: Transcript | None = None,
         wake: Sequence[str] = (),
+        called: str | None = None,
         **decoding: Any,
     ) -> Transcript:
         """Transcribe a path, a binary file object, or an array at `sample_rate`.
@@ -111,11 +113,12 @@ class Recognizer:
         `grammar` stands in for the recognizer's own, and False for none.
         `answering` is an earlier result that the speaker has been asked about.
         `wake` has phrases that may come before the command.
+        `called` is a wake phrase that the audio is known to open with. The text leaves it out.
         """
         request = self._asked(decoding, language, task, prompt, draft, grammar)
         check_answering(answering)
         phrases = ListenOptions(wake=wake or None).wake_phrases
-        request = replace(request, learn=learn, answering=answering, wake=phrases)
+        request = replace(request, learn=learn, answering=answering, wake=phrases, called=called)
         return _whole(list(self._stretches(audio, sample_rate, request)), request)
 
     def transcribe_segments(
@@ -186,9 +189,8 @@ class Recognizer:
         phrases = list(map(phrase_of, texts))
         for warning in (each for phrase in phrases for each in phrase.warnings(self._tokenizer)):
             _log.warning("%s", warning)
-        for phrase in phrases:  # so that the first call waits for nothing
-            with self._open() as pipeline:
-                pipeline.for_waking.prepare(phrase.grammar)
+        if phrases:  # so that the first call waits for nothing
+            self.look_for(phrases, np.zeros(SAMPLE_RATE, np.float32))
         return phrases
 
     def pieces(self, tokens: Iterable[int]) -> list[bytes]:
@@ -222,12 +224,9 @@ class Recognizer:
     def _recognize(self, stretches: Sequence[Stretch], request: Request) -> list[Recognition]:
         # The longest first, so that no lane is left to finish alone.
         order = sorted(range(len(stretches)), key=lambda index: -len(stretches[index].samples))
-        recognize: Any = Pipeline.recognize
-        if request.grammar:
-            from edge_spec.pipeline.dialogue import understood as recognize
         with self._open() as pipeline:
             jobs = [
-                partial(recognize, pipeline, samples, request, offset)
+                partial(pipeline.recognize, samples, request, offset)
                 for offset, samples in (stretches[index] for index in order)
             ]
             results = pipeline.engine.together(jobs, min(request.settings.batch_size, MOST_LANES))

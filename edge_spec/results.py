@@ -47,6 +47,7 @@ class Stats:
     projection_ms: float = 0.0  # the projection's part of that; `reference` has it in decode_ms
     decode_ms: float = 0.0  # the token loop, with the prompt and all drafting
     first_token_ms: float = 0.0  # from samples in memory to the first token
+    encodes: int = 0  # times that the encoder began on audio
     passes: int = 0  # decoder forward passes, the prompt's included
     drafted: int = 0  # draft tokens verified: every node of a tree
     accepted: int = 0  # draft tokens kept
@@ -96,6 +97,7 @@ class Transcript:
     missing: list[str] = field(default_factory=list)  # slots that lack a valid value
     parts: list["Transcript"] = field(default_factory=list)  # of several commands in one breath
     explanation: str | None = None  # why the verdict is not "accept"
+    is_reply: bool = False  # whether its words answer the open question, and are no new command
 
 
 def as_json(result: Any) -> dict[str, Any]:
@@ -108,7 +110,7 @@ def as_json(result: Any) -> dict[str, Any]:
 def added(several: Sequence[Stats], others: Stats) -> Stats:
     """Their times and counts together, with the other fields of `others`."""
     names = "total_ms encode_ms projection_ms decode_ms passes drafted accepted".split()
-    names += ["full_window_retries", "second_opinions"]
+    names += ["encodes", "full_window_retries", "second_opinions"]
     sums: Any = {name: sum(getattr(each, name) for each in several) for name in names}
     return replace(others, **sums)
 

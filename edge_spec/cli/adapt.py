@@ -107,10 +107,12 @@ def _outcomes(
     pipeline: "Pipeline", tried: list[_Example], every: list[_Example], voice: "Voice | None"
 ) -> Counter[str]:
     """A clip is a near miss where the grammar and the voice have only the other commands."""
-    from edge_spec.pipeline.dialogue import any_sentence
+    from edge_spec.grammar.grammar import Grammar
 
     assert pipeline.request.grammar
     counts, language = Counter[str](), pipeline.request.grammar.language
+    intents = {"Said": {"data": [{"sentences": ["{said}"]}]}}
+    any_of = Grammar({"intents": intents, "lists": {"said": {"values": []}}}, language=language)
     for each in tried:
         pipeline.voice = voice
         if intent := pipeline.recognize(each.samples, pipeline.request).transcript.intent:
@@ -118,6 +120,6 @@ def _outcomes(
         others = {e.text for e in every if e.intent and e.intent != each.intent}
         if each.intent and others:
             pipeline.voice = voice and voice.without({e.text for e in every} - others)
-            request = replace(pipeline.request, grammar=any_sentence(sorted(others), language))
+            request = replace(pipeline.request, grammar=any_of.with_lists(said=sorted(others)))
             counts["near"] += bool(pipeline.recognize(each.samples, request).transcript.intent)
     return counts

@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
         os.environ["HF_HUB_OFFLINE"] = "1"
 
     from edge_spec.checkpoints.finding import find_model
-    from edge_spec.pipeline.judging import check_cautions, check_intents
+    from edge_spec.pipeline.grammar_mode import check_cautions, check_intents
     from edge_spec.recognizer import Recognizer
     from edge_spec.serve.addresses import tcp_socket, wyoming_socket
     from edge_spec.serve.running import serve

@@ -1,41 +1,23 @@
-"""Keeps a constrained search to what the free decode heard.
+"""Keeps the constrained beam to what the free decode heard, by the sound penalty."""
 
-Whisper, once forced off its own words, ends a text at little cost. So by its scores alone "next"
-would fit a long sentence. Here a text also pays for each sound by which it differs.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
+from edge_spec.commands.phonetic import sound_penalty
 from edge_spec.search.constrained import Guide, Step
 from edge_spec.text.sounds import sounds
 from edge_spec.text.spoken import Speech
 
-SOUND_COST = 0.7  # nats
 _SLACK = 4  # sounds that the free text may have beyond those of a token
-
-
-class PhoneticKey(NamedTuple):
-    """Tokens as a language's letters and sounds."""
-
-    decode: Callable[[Sequence[int]], str]
-    speech: Speech
-
-    def key(self, tokens: Sequence[int]) -> str:
-        return self.speech.alphabet.key(self.decode(tokens))
-
-    def sounds(self, tokens: Sequence[int]) -> str:
-        return sounds(self.key(tokens), self.speech)
 
 
 class _Anchor(NamedTuple):
     place: Any
     symbols: str = ""
     covered: int = 0  # sounds of the free text
-    distance: int = 0
+    penalty: float = 0.0
 
 
 class Anchored:
@@ -53,17 +35,14 @@ class Anchored:
         symbols = anchor.symbols + step.symbols
         said, least = sounds(symbols, self._speech), anchor.covered
         lengths = range(least, min(max(least, len(said)) + _SLACK, len(self._heard)) + 1)
-        distance, covered = min((Levenshtein.distance(said, self._heard[:n]), n) for n in lengths)
-        distance = max(distance, anchor.distance)
-        penalty = step.penalty + SOUND_COST * (distance - anchor.distance)
-        return step._replace(place=_Anchor(step.place, symbols, covered, distance), penalty=penalty)
+        penalty, covered = min((sound_penalty(said, self._heard[:n]), n) for n in lengths)
+        moved = _Anchor(step.place, symbols, covered, max(penalty, anchor.penalty))
+        return step._replace(place=moved, penalty=step.penalty + moved.penalty - anchor.penalty)
 
     def ending(self, anchor: _Anchor, text: Sequence[int]) -> float | None:
-        penalty = self._guide.ending(anchor.place, text)
-        if penalty is None:
+        if (penalty := self._guide.ending(anchor.place, text)) is None:
             return None
-        said = sounds(anchor.symbols, self._speech)
-        return penalty + SOUND_COST * Levenshtein.distance(said, self._heard)
+        return penalty + sound_penalty(sounds(anchor.symbols, self._speech), self._heard)
 
     def mask(self, anchor: _Anchor) -> np.ndarray:
         return self._guide.mask(anchor.place)

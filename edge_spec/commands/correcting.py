@@ -6,10 +6,10 @@ Each change gets a probability as a command. Nobody can be asked, so it is made 
 from collections.abc import Callable
 from dataclasses import replace
 
-from edge_spec.commands.anchoring import PhoneticKey
 from edge_spec.commands.changes import Worded, Words, changes
 from edge_spec.commands.evidence import examine
 from edge_spec.commands.nbest import NBest, Reading
+from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.weights import Weights, log_odds, probabilities
 from edge_spec.drafting.draft import Draft
 from edge_spec.drafting.sequence import SequenceDrafter

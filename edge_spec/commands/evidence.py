@@ -4,7 +4,6 @@ A new feature is a field of `Evidence` and a line below. training/fits/verdict.p
 """
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from os.path import commonprefix
 from typing import NamedTuple
@@ -12,18 +11,18 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from edge_spec.commands.anchoring import PhoneticKey
 from edge_spec.commands.changes import Worded, Words, changes
+from edge_spec.commands.head_evidence import LONG_NUMBER, best_alignment, damped, heard
 from edge_spec.commands.nbest import NBest, Reading
-from edge_spec.commands.posteriors import Posteriors, worst_stretch
+from edge_spec.commands.phonetic import PhoneticKey
+from edge_spec.commands.posteriors import Posteriors
 from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.text.sounds import sound_alike
-from edge_spec.text.spoken import speech
+from edge_spec.text.sounds import sound_alike, sounds
+from edge_spec.text.spoken import Speech, speech
 from edge_spec.text.words import QUESTION_MARKS
 
 CLEAR_LEAD = 4.2  # nats; the search follows rivals at least this far
-_LONG_NUMBER = re.compile(r"\d\d")
-_LONG, _FAR_AHEAD, _HOPELESS = 40, 8, 20  # sounds, nats and nats, beyond which more says nothing
+_LONG, _HOPELESS = 40, 20  # sounds and nats, beyond which more says nothing
 _EVEN = math.log(2)  # the doubt of what is as likely as not
 _COMMON = 5  # the logarithm of a common token's id. Ids are in the order of their frequency
 
@@ -42,7 +41,9 @@ class Evidence(NamedTuple):
     lead: float = 0.0  # over the next meaning, in nats
     # From its words beside the free text's
     length: float = 0.0  # its sounds outside wildcards: other speech seldom comes near a long one
+    brevity: float = 0.0  # the inverse of that
     same_sounds: float = 0.0
+    same_phonemes: float = 0.0  # it has changes, but only of spelling
     gap_in_changes: float = 0.0  # a gap elsewhere is worse: the new words do not fit the rest
     far_change: float = 0.0  # a change's gap, times the share of its sounds that differ
     sureness: float = 0.0  # of the free words that it replaces
@@ -59,18 +60,58 @@ class Evidence(NamedTuple):
     wildcard_doubt: float = 0.0
     open_question: float = 0.0  # it begins with a wildcard, and the free text is a question
     lost_start: float = 0.0  # if it needs earlier sounds: how far inside speech the audio begins
-    # From the general head
+    missing_slot: float = 0.0
+    primed: float = 0.0  # the share of its tokens that the primer made the decoder expect
+    # From the utterance: the constructions of utterance.py, and the state of the audio
+    wake: float = 0.0
+    filler: float = 0.0
+    repeat: float = 0.0
+    repair: float = 0.0
+    conjunction: float = 0.0
+    mark_doubt: float = 0.0  # of the fillers, joiners and words that announce a repair
+    clipping: float = 0.0
+    dropouts: float = 0.0
+    # From the general head. Its doubt in a frame is how far the text falls behind the best class.
     head_lead: float = 0.0  # over the next meaning, in nats
-    head_change: float = 0.0  # for each frame in which it and the free text are aligned apart
+    head_doubt: float = 0.0  # for each symbol
+    head_worst: float = 0.0  # its most doubtful stretch
     head_left_over: float = 0.0  # symbols that the head hears where it has none
-    head_worst: float = 0.0  # its most doubtful stretch, if it is the free text
+    head_start: float = 0.0  # up to its second symbol, where a denial or a prefix would be
+    head_weakest: float = 0.0  # its least likely symbol
+    head_value: float = 0.0  # how unlikely the symbols of its slots are, on average
+    head_value_worst: float = 0.0  # the most doubtful stretch among those
     head_number: float = 0.0  # its most doubtful stretch, if it has a long number
+    head_ending: float = 0.0  # in English, the chance that its first word has an "-ed"
+    head_blur: float = 0.0  # how unsure the head is of anything in this audio
+    head_aside: float = 0.0  # the most doubtful stretch in the words that are no command's
+    head_change: float = 0.0  # for each frame in which it and the free text are aligned apart
+    head_gap: float = 0.0  # by which the head prefers the free text
+    head_gain: float = 0.0  # by which the head prefers it to the free text
+    head_exact: float = 0.0  # its most doubtful stretch, if it is the free text
 
 
 # Only these can raise a probability. The fit holds every other weight at zero or below.
 SUPPORTING = frozenset(
-    "bias free_doubt lead length same_sounds gap_in_changes rarity lost_start head_lead".split()
+    "bias free_doubt lead length same_sounds same_phonemes gap_in_changes rarity lost_start "
+    "head_lead head_gain".split()
 )
+# These say how far the others can be trusted, so their weights may have either sign.
+UNSIGNED = frozenset({"head_blur", "head_exact"})
+
+
+def of_sentence(reading: Reading, spoken: Speech) -> dict[str, float]:
+    """The features that need no audio."""
+    key = spoken.alphabet.key(reading.heard_part or reading.text)
+    share = min(len(spoken.alphabet.key("".join(reading.wildcards))) / max(len(key), 1), 1)
+    length = (1 - share) * len(sounds(key, spoken))
+    return {
+        "length": min(length, _LONG),
+        "brevity": 1 / (1 + length),
+        "long_number": bool(LONG_NUMBER.search(reading.text)),
+        "code": reading.has_code,
+        "wildcard_share": share,
+        "missing_slot": reading.is_incomplete,
+    }
 
 
 def examine(
@@ -94,56 +135,56 @@ class _Examiner:
             phonetic.key(n_best.free.tokens),
             phonetic.sounds(n_best.free.tokens),
         )
-        self._free_doubt = _damped(sum(_spoken_doubts(n_best.free, phonetic)))
+        self._free_doubt = damped(sum(_spoken_doubts(n_best.free, phonetic)))
 
     def of(self, reading: Reading) -> Evidence:
-        best, phonetic = reading.spellings[0], self._phonetic
-        key, said = phonetic.key(best.tokens), phonetic.sounds(best.tokens)
-        text, is_free = reading.heard_part or reading.text, key == self._key
+        best, phonetic, n_best = reading.spellings[0], self._phonetic, self._n_best
+        is_free = phonetic.key(best.tokens) == self._key
         wild = list(map(phonetic.speech.alphabet.key, reading.wildcards))
-        share = min(len("".join(wild)) / max(len(key), 1), 1)
         doubt = -min(np.logaddexp.reduce([each.score for each in reading.spellings]), 0)
-        rivals = [r for r in self._n_best.readings if r.spellings is not reading.spellings]
+        rivals = [r for r in n_best.readings if r.spellings is not reading.spellings]
         lead = min((each.spellings[0].cost for each in rivals), default=math.inf) - best.cost
-        is_open = bool(wild) and text.startswith(reading.wildcards[0])
+        is_open = bool(wild) and (reading.heard_part or reading.text).startswith(
+            reading.wildcards[0]
+        )
         return Evidence(
-            doubt=_damped(doubt),
+            doubt=damped(doubt),
             free_doubt=self._free_doubt,
-            gap=_damped(doubt + self._n_best.free.score),
+            gap=damped(doubt + n_best.free.score),
             worst_token=min(max(_spoken_doubts(best, phonetic), default=0), _HOPELESS),
-            end_doubt=_damped(-best.log_probs[-1]),
+            end_doubt=damped(-best.log_probs[-1]),
             lead=min(max(lead, 0), CLEAR_LEAD),
-            length=min((1 - share) * len(said), _LONG),
-            same_sounds=said == self._sounds,
+            same_sounds=phonetic.sounds(best.tokens) == self._sounds,
             other_figures=not is_free and self._has_other_figures(reading),
-            long_number=bool(_LONG_NUMBER.search(text)),
-            code=reading.has_code,
-            wildcard_share=share,
-            wildcard_doubt=_damped(self._wildcard_doubt(best, wild)) if wild else 0.0,
+            wildcard_doubt=damped(self._wildcard_doubt(best, wild)) if wild else 0.0,
             open_question=is_open and self._text.endswith(QUESTION_MARKS),
-            lost_start=bool(reading.heard_part) * self._n_best.onset,
+            lost_start=bool(reading.heard_part) * n_best.onset,
+            primed=sum(token in n_best.primer for token in best.tokens) / max(len(best.tokens), 1),
+            **n_best.shared,
+            **of_sentence(reading, phonetic.speech),
             **{} if is_free else self._of_changes(best, reading.names),
-            **self._of_head(self._posteriors, text, rivals, is_free) if self._posteriors else {},
+            **self._of_head(self._posteriors, reading, rivals, is_free) if self._posteriors else {},
         )
 
     def _of_changes(self, best: Hypothesis, names: Sequence[str]) -> dict[str, float]:
-        phonetic, found, gap, rarity = self._phonetic, dict[str, float](), 0.0, 0.0
+        phonetic, found, gap, rarity, are_alike = self._phonetic, dict[str, float](), 0.0, 0.0, True
         for old, new in changes(self._free, Worded.of(best, phonetic)):
-            if not phonetic.speech.is_same(
-                phonetic.decode(old.tokens), phonetic.decode(new.tokens)
-            ):
+            texts = phonetic.decode(old.tokens), phonetic.decode(new.tokens)
+            if not phonetic.speech.is_same(*texts):
                 gap += old.log_prob - new.log_prob
                 rarity += sum(math.log1p(t) - _COMMON for t in new.tokens if phonetic.key([t]))
                 for name, value in _of_change(old, new, phonetic).items():
                     found[name] = max(found.get(name, 0), value)
-                if self._is_other_name(old, new, names):
-                    found["other_name"] = 1
-        return found | {"gap_in_changes": _damped(gap), "rarity": _damped(rarity)}
+                if not sound_alike(*texts, phonetic.speech):
+                    are_alike = False
+                    found |= {"other_name": 1} if self._is_other_name(old, new, names) else {}
+        spelling = {"same_phonemes": are_alike, "rarity": damped(rarity)}
+        return found | spelling | {"gap_in_changes": damped(gap)}
 
     def _is_other_name(self, old: Words, new: Words, names: Sequence[str]) -> bool:
         """A capital shows a name: the list's, or the free text's after its first word."""
         phonetic = self._phonetic
-        heard, words = (
+        written, words = (
             phonetic.decode(old.tokens),
             [word for name in names for word in name.split()],
         )
@@ -155,31 +196,30 @@ class _Examiner:
         if not (own and old.keys):
             return False
         is_name = any(word[0].isupper() for word in own) or (
-            old.span.start and heard != heard.lower()
+            old.span.start and written != written.lower()
         )
-        is_sure = sum(_spoken_doubts(self._n_best.free, phonetic, old.span)) < _EVEN
-        return (
-            bool(is_name)
-            and is_sure
-            and not sound_alike(heard, phonetic.decode(new.tokens), phonetic.speech)
-        )
+        return bool(is_name) and sum(_spoken_doubts(self._n_best.free, phonetic, old.span)) < _EVEN
 
     def _of_head(
-        self, posteriors: Posteriors, text: str, rivals: list[Reading], is_free: bool
+        self, posteriors: Posteriors, reading: Reading, rivals: list[Reading], is_free: bool
     ) -> dict[str, float]:
-        align = posteriors.align
-        own, others = align(text), (align(each.heard_part or each.text) for each in rivals)
-        lead = min((each.doubts.sum() for each in others), default=math.inf) - own.doubts.sum()
-        worst = _damped(worst_stretch(own.doubts))
-        found = {
-            "head_lead": min(max(float(lead), -_FAR_AHEAD), _FAR_AHEAD),
-            "head_left_over": _damped(own.doubts[own.is_blank].sum()),
-            "head_number": worst * bool(_LONG_NUMBER.search(text)),
-        }
+        own, *others = (
+            best_alignment(
+                posteriors, each, self._phonetic.decode(each.spellings[0].tokens).strip()
+            )
+            for each in (reading, *rivals)
+        )
+        lead = min((each.doubt for each in others), default=math.inf) - own.doubt
+        found = heard(posteriors, reading, own, lead)
         if is_free:
-            return found | {"head_worst": worst}
-        apart = own.doubts[own.doubts != align(self._text).doubts]
-        return found | {"head_change": min(float(apart.sum()) / (len(apart) + 1), 4)}
+            return found | {"head_exact": found["head_worst"]}
+        free = posteriors.align(self._text)
+        apart = own.doubts[own.doubts != free.doubts]
+        return found | {
+            "head_change": min(float(apart.sum()) / (len(apart) + 1), 4),
+            "head_gap": damped(own.doubt - free.doubt),
+            "head_gain": damped(free.doubt - own.doubt),
+        }
 
     def _has_other_figures(self, reading: Reading) -> bool:
         own = self._phonetic.decode(reading.spellings[0].tokens).strip()
@@ -197,22 +237,20 @@ class _Examiner:
 
 def _of_change(old: Words, new: Words, phonetic: PhoneticKey) -> dict[str, float]:
     was, now = "".join(old.keys), "".join(new.keys)
-    heard, said = phonetic.sounds(old.tokens), phonetic.sounds(new.tokens)
-    different = Levenshtein.distance(heard, said) / (max(len(heard), len(said)) + 1)
-    found = {"far_change": _damped(old.log_prob - new.log_prob) * different}
+    before, said = phonetic.sounds(old.tokens), phonetic.sounds(new.tokens)
+    different = Levenshtein.distance(before, said) / (max(len(before), len(said)) + 1)
+    found = {"far_change": damped(old.log_prob - new.log_prob) * different}
     if was:
         found["sureness"] = -math.log(1.01 - math.exp(min(old.log_prob, 0)))
-        found["merged_words"] = len(new.keys) < len(old.keys) and len(heard) > len(said) + bool(now)
+        found["merged_words"] = len(new.keys) < len(old.keys) and len(before) > len(said) + bool(
+            now
+        )
     if was and now:
         start, end = (len(commonprefix([was[::way], now[::way]])) for way in (1, -1))
         found["other_prefix"] = start < 2 and 2 * end >= max(len(was), len(now))
         is_verb = phonetic.speech.language == "en" and not old.span.start  # fitted on English alone
         found["lost_first_ending"] = is_verb and was.startswith(now)
     return found
-
-
-def _damped(nats: float) -> float:
-    return math.log1p(max(nats, 0))
 
 
 def _spoken_doubts(

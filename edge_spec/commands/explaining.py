@@ -18,7 +18,6 @@ _BY_REASON = {
     "declined": "The speaker said no.",
     "several_commands": "There are several commands, and each has its own verdict.",
     "after_doubtful_command": 'The command before "{first}" is in doubt, so this one is not run.',
-    "unclear_cut": 'Heard alone it is "{first}", but among the other words it was not.',
     "corrected": 'The speaker may have corrected the command to "{first}".',
     "other_meaning": 'It may be "{first}", but "{second}" fits nearly as well.',
     "other_number": 'The number or code in "{heard}" is not that of "{first}".',
@@ -61,8 +60,8 @@ def _unlisted(words: list[str], network: Network) -> str | None:
             before, after = " ".join(words[:start]), " ".join(words[start + length :])
             for each in missing_slots.incomplete(network, f"{before} {after}")[:1]:
                 key, value = network.speech.alphabet.key, " ".join(words[start : start + length])
-                if len(each.holes) == 1 and key(each.said.partition(MISSING)[2]) == key(after):
-                    slots = " or ".join(each.holes[0].slots)
+                if len(each.slots) == 1 and key(each.said.partition(MISSING)[2]) == key(after):
+                    slots = " or ".join(each.slots[0].names)
                     return f'"{value.strip(".,!?")}" is not in the list for {slots}.'
     return None
 

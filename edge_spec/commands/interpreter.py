@@ -1,119 +1,272 @@
-"""The steps of understanding, in order: candidates, their meanings, evidence, and a verdict."""
+"""The path of one utterance: the gate, and else the free text, its N-best lists and a verdict."""
 
-import math
+import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-from edge_spec.commands.anchoring import PhoneticKey
-from edge_spec.commands.candidates import Candidates, beside_free, near_free
-from edge_spec.commands.guide import GrammarGuide, Sentences
-from edge_spec.commands.judge import Judge, Recording
+import numpy as np
+
+from edge_spec.commands.changes import Worded
+from edge_spec.commands.evidence import examine
+from edge_spec.commands.gate import Nominee, nominee_of
+from edge_spec.commands.guide import Drafts, GrammarGuide
+from edge_spec.commands.head_evidence import damped
+from edge_spec.commands.nbest import NBest, Reading, readings_of
+from edge_spec.commands.phonetic import PhoneticKey
+from edge_spec.commands.posteriors import Posteriors, worst_stretch
 from edge_spec.commands.proposing import Proposer
-from edge_spec.commands.shortlist import reworded, scored
-from edge_spec.commands.verdict import OUT_OF_BUDGET, Judgement
-from edge_spec.drafting.draft import Draft, Drafter, Limits, merged
+from edge_spec.commands.scoring import Scorer
+from edge_spec.commands.utterance import Clause, Utterance
+from edge_spec.commands.verdict import FAR, OUT_OF_BUDGET, Judgement, Part, Scored, judge
+from edge_spec.commands.voice import Likeness
+from edge_spec.commands.weights import (
+    GATE,
+    SEARCH,
+    SECOND,
+    WITH_PHONEMES,
+    Opinions,
+    head_of,
+    log_odds,
+    weights_of,
+)
+from edge_spec.drafting.draft import Drafter
+from edge_spec.drafting.general_head import Logits
+from edge_spec.drafting.letters import Letters
 from edge_spec.drafting.sequence import SequenceDrafter
-from edge_spec.grammar.automaton import State
 from edge_spec.grammar.budget import OverBudget
-from edge_spec.grammar.network import Network
-from edge_spec.grammar.tokens import GrammarDrafter, Place, Spelling
-from edge_spec.results import REJECT
-from edge_spec.search.constrained import Reach
+from edge_spec.grammar.sources import DELAYED_COMMAND
+from edge_spec.results import ACCEPT, CONFIRM, REJECT
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.speculative import greedy
 from edge_spec.search.tree import Tree
-from edge_spec.text.symbols import alphabet
-from edge_spec.whisper.tokenizer import Tokenizer
+from edge_spec.text.languages import family
+from edge_spec.text.sounds import begins_like
+from edge_spec.text.spoken import speech
 
-_NEAREST = Reach(margin=3.0, ceiling=40.0)
-_FORCED = 0.3  # as a row's cost: only what the grammar all but forces is drafted at this price
+_TRUST = 0.85  # that the model writes a proposal's word as it stands. It only sways drafts
+
+
+class Policy(NamedTuple):
+    """What a recognizer's settings say about verdicts."""
+
+    size: str | None  # names the model's weights
+    caution: Callable[[str], float]  # by intent
+    margin: float  # see verdict.margin
+
+
+@dataclass
+class Recording:
+    """What is known of an utterance before the decoder hears it."""
+
+    letters: Letters | None
+    onset: float  # see trimming.py
+    damage: dict[str, float]
+    phrases: Sequence[str] = ()  # see `Utterance.paths`
+    called: str | None = None
+    by_voice: Likeness | None = None
 
 
 class Interpreter:
-    def __init__(self, tokenizer: Tokenizer, size: str | None = None) -> None:
-        """`size` names the model's weights."""
-        self._tokenizer, self._size = tokenizer, size
-        self._spelling = cache(lambda language: Spelling(tokenizer, alphabet(language)))
+    def __init__(
+        self, recording: Recording, guide: GrammarGuide, commands: GrammarGuide, policy: Policy
+    ) -> None:
+        """`guide` also has the replies to an open question, and `commands` has none."""
+        self._recording, self._guide, self._commands = recording, guide, commands
+        self._policy, letters = policy, recording.letters
+        self._phonetic = PhoneticKey(guide.spelling.tokenizer.decode, speech(guide.language))
+        self._lexicon = letters.model.lexicon(family(guide.language)) if letters else None
+        self._weights = weights_of(policy.size, self._lexicon)
+        self.has_phonemes = head_of(self._lexicon) == WITH_PHONEMES
+        self.n_bests: list[NBest] = []  # that it has made
 
-    def prepare(self, sentences: Sentences) -> None:
-        """Do now what the first command would otherwise wait for."""
-        if start := sentences.start():
-            self._spelling(sentences.speech.language).mask(Place(start))
+    @cached_property
+    def posteriors(self) -> Posteriors | None:
+        letters, lexicon = self._recording.letters, self._lexicon
+        return letters and lexicon and Posteriors.of_audio(letters.logits, lexicon, letters.model)
 
-    def interpret(
-        self,
-        recording: Recording,
-        network: Network,
-        drafter: Drafter | None,
-        caution: Callable[[str], float],
-        margin: float,
-    ) -> tuple[Hypothesis, Judgement]:
-        """The free text, and the verdict on it."""
-        tree = recording.tree
-        if (start := network.start()) is None:
-            return tree.run(greedy(tree, drafter))[0][0], Judgement(REJECT, "no_sentence", [])
-        guide, phonetic = self._parts(network, start)
-        own = GrammarDrafter(self._spelling(network.speech.language), start)
-        drafters = _Drafts(own, drafter), _Drafts(own, None, _FORCED)
-        judge = Judge(recording, guide, phonetic, self._size, caution)
-        if judge.posteriors:
-            with suppress(OverBudget):  # the beam will say so
-                return Proposer(tree, guide, phonetic, judge.posteriors).search(
-                    margin, judge, *drafters
-                )
-        candidates = beside_free(tree, guide, margin, phonetic, *drafters)
-        return candidates.free, judge(candidates)
-
-    def rescore(
-        self,
-        recording: Recording,
-        network: Network,
-        earlier: Judgement,
-        decode: Callable[[Sequence[int]], str],
-        caution: Callable[[str], float],
-    ) -> Judgement:
-        """Another model's candidates and this one's free text, with no search. `decode` is the
-        other model's."""
-        tree, start = recording.tree, network.start()
-        assert start
-        guide, phonetic = self._parts(network, start)
-        spellings = (decode(each.reading.spellings[0].tokens) for each in earlier.ranked)
-        texts = list(map(self._tokenizer.encode, dict.fromkeys(spellings)))
-        ((free,),) = tree.run(greedy(tree, SequenceDrafter([*texts[0], tree.options.end])))
-        texts = [reworded(free, text, phonetic) for text in texts] + texts[:1]
-        found = scored(tree, free, [free.tokens] * free.finished + texts, math.inf, phonetic)
-        judge = Judge(recording, guide, phonetic, self._size, caution, earlier.ranked)
-        again = judge(Candidates(free, found, earlier.reason != OUT_OF_BUDGET))
-        return again if again.ranked else earlier
-
-    def nearest(
-        self, tree: Tree, sentences: Sentences, free: Hypothesis, drafter: Drafter | None
-    ) -> Hypothesis | None:
-        """The sentence that comes closest to a free text that is already known."""
-        if (start := sentences.start()) is None:
-            return None
-        guide, phonetic = self._parts(sentences, start)
-        drafter = SequenceDrafter([*free.tokens, tree.options.end], drafter)
-        _, found, is_complete = near_free(tree, guide, _NEAREST, phonetic, free, drafter)
-        return found[0] if found and is_complete else None
-
-    def _parts(self, sentences: Sentences, start: State) -> tuple[GrammarGuide, PhoneticKey]:
-        guide = GrammarGuide(sentences, self._spelling(sentences.speech.language), start)
-        return guide, PhoneticKey(self._tokenizer.decode, sentences.speech)
-
-
-class _Drafts:
-    """The grammar drafts what it forces, and the rest too where no other drafter has a guess."""
-
-    def __init__(self, own: GrammarDrafter, other: Drafter | None, least_cost: float = 0.0) -> None:
-        self._own, self._other, self._least_cost = own, other, least_cost
-
-    def propose(self, text: Sequence[int], limits: Limits) -> Draft:
-        guess = self._other.propose(text, limits) if self._other else Draft()
-        cost = max(limits.row_cost, _FORCED if guess.tokens else self._least_cost)
+    @cached_property
+    def nominee(self) -> Nominee | None:
         try:
-            forced = self._own.propose(text, limits._replace(row_cost=cost))
-        except OverBudget:  # the free decode goes on without the grammar
-            return guess
-        return merged(guess, forced) if guess.tokens else forced
+            return self.posteriors and nominee_of(
+                self.posteriors, self._guide, self._recording.onset
+            )
+        except OverBudget:  # the decoder's path will say so
+            return None
+
+    def by_head(self) -> Judgement | None:
+        """An acceptance, or None. The gate has weights only for the heads that it was fitted on."""
+        size, recording = self._policy.size, self._recording
+        is_plain = not (recording.by_voice or recording.called or self._guide is not self._commands)
+        if not (size and self.has_phonemes and is_plain and self.posteriors and self.nominee):
+            return None
+        weights = dict(weights_of(f"{size}+{GATE}"))
+        least, evidence = (
+            weights.pop("least"),
+            self.nominee.evidence(self.posteriors, recording.damage),
+        )
+        if (odds := log_odds(evidence, weights)) < least:
+            return None
+        judgement = judge([Scored(self.nominee.reading, evidence, odds)], weights, self._needed)
+        can_go_on = self._guide.can_go_on(self.nominee.said)
+        return judgement._replace(can_go_on=can_go_on) if judgement.verdict == ACCEPT else None
+
+    def by_decoder(
+        self, tree: Tree, drafter: Drafter | None, earlier: Sequence[Scored] = ()
+    ) -> tuple[Hypothesis, Judgement]:
+        """The free text, and the verdict. `earlier` is a first model's, if this is the second."""
+        ((free,),) = tree.run(greedy(tree, self._drafter(drafter, earlier, tree.options.end)))
+        try:
+            return free, self._judged(tree, Worded.of(free, self._phonetic), earlier)
+        except OverBudget:
+            return free, Judgement(REJECT, OUT_OF_BUDGET, [], False)
+
+    def _drafter(self, other: Drafter | None, earlier: Sequence[Scored], end: int) -> Drafter:
+        if earlier:
+            return SequenceDrafter(
+                [*self._guide.spelling.encode(f" {earlier[0].reading.text}"), end]
+            )
+        if self.nominee and (heard := self.posteriors):
+            distance = heard.proposals(self._guide.start.state).distance
+            if distance <= weights_of(SEARCH)["drafting_distance"]:
+                words = re.split("[ -]+", self.nominee.reading.text)
+                return heard.model.speller.drafter([(word, _TRUST) for word in words])
+        return Drafts(self._guide.drafter, other)
+
+    def _judged(self, tree: Tree, whole: Worded, earlier: Sequence[Scored]) -> Judgement:
+        recording, phonetic = self._recording, self._phonetic
+        utterance = Utterance(whole.texts(phonetic), phonetic.speech, self._guide.meanings_of)
+        ways, parts = utterance.paths(recording.phrases, recording.called)
+        if not ways[0].words:
+            return Judgement(REJECT, "no_sentence", [], True)
+        _, judgement = self._command(tree, whole, ways, self._guide, earlier)
+        if parts and (judgement.verdict != ACCEPT or judgement.ranked[0].reading.wildcards):
+            judged = [self._command(tree, whole, [each], self._commands, earlier) for each in parts]
+            # All of them or none, since what is no command may be a condition or a "don't".
+            if all(own.verdict != REJECT and own.ranked[0].log_odds > 0 for _, own in judged):
+                return Judgement(
+                    REJECT, "several_commands", [], judged[-1][1].can_go_on, (), judged
+                )
+        return judgement
+
+    def _command(
+        self,
+        tree: Tree,
+        whole: Worded,
+        ways: Sequence[Clause],
+        guide: GrammarGuide,
+        earlier: Sequence[Scored],
+    ) -> Part:
+        scored, is_complete = list[Scored](), True
+        for clause in ways:
+            n_best, posteriors = self._n_best(tree, whole, clause, guide, earlier)
+            is_complete &= n_best.is_complete
+            evidence = examine(n_best, self._phonetic.decode, posteriors)
+            for reading, own in zip(n_best.readings, evidence, strict=True):
+                odds = log_odds(own, self._weights)
+                if earlier:
+                    both = Opinions.of(opinion_of(reading, earlier), odds)
+                    odds = log_odds(both, weights_of(SECOND))
+                scored.append(Scored(reading, own, odds, n_best))
+        judgement = judge(scored, self._weights, self._needed, is_complete)
+        if not scored and n_best.distance:
+            judgement = judgement._replace(reason=FAR)
+        if scored and (voice := self._recording.by_voice) and not ways[0].others:
+            judgement = self._with_voice(voice, judgement, self._text(n_best.free))
+        can_go_on = self._can_go_on(n_best.free, judgement)
+        return Part(n_best.free, judgement._replace(can_go_on=can_go_on))
+
+    def _n_best(
+        self,
+        tree: Tree,
+        whole: Worded,
+        clause: Clause,
+        guide: GrammarGuide,
+        earlier: Sequence[Scored],
+    ) -> tuple[NBest, Posteriors | None]:
+        recording, phonetic = self._recording, self._phonetic
+        shared = recording.damage | dict.fromkeys(clause.constructions, 1.0)
+        marks = (whole.words(each, each + 1) for each in clause.marks)
+        shared["mark_doubt"] = damped(max((-each.log_prob for each in marks), default=0))
+        posteriors, logits = self.posteriors, None
+        if posteriors and recording.letters:
+            logits = recording.letters.logits
+            if clause.constructions:
+                frames, shared["head_aside"] = _own_frames(
+                    posteriors, whole.texts(phonetic), clause
+                )
+                logits = Logits(*(each[frames] for each in logits))
+                posteriors = Posteriors.of_audio(logits, posteriors.lexicon, posteriors.model)
+        scorer = Scorer(tree, whole, clause.words, phonetic)
+        seeds = [each.reading.heard_part or each.reading.text for each in earlier]
+        proposer = Proposer(tree, scorer, guide, phonetic, posteriors)
+        found, is_complete, distance = proposer.candidates(self._policy.margin, seeds)
+        onset = 0.0 if clause.words[0] or recording.called else recording.onset
+        readings = readings_of(found, guide, onset)
+        if "repeat" in clause.constructions:  # a code may well have a character twice
+            readings = [each for each in readings if not each.has_code]
+        facts = shared, frozenset(tree.options.primer), distance, is_complete, clause.may_deny
+        self.n_bests.append(NBest(scorer.free, readings, guide.language, onset, logits, *facts))
+        return self.n_bests[-1], posteriors
+
+    def _with_voice(self, voice: Likeness, alone: Judgement, said: str) -> Judgement:
+        def raised(each: Scored) -> Scored:
+            more = 0.0 if each.reading.heard_part else voice.log_odds(each.reading.intent, meaning)
+            return each._replace(log_odds=each.log_odds + more)
+
+        def meaning(text: str) -> object:
+            return next((each.intent for each in self._guide.meanings_of(text)), None)
+
+        is_complete = alone.reason != OUT_OF_BUDGET
+        judgement = judge([*map(raised, alone.ranked)], self._weights, self._needed, is_complete)
+        if judgement.verdict != ACCEPT:
+            return judgement
+        intent, meant = judgement.alternatives[0].intent, meaning(said)
+        was_accepted = alone.verdict == ACCEPT and alone.alternatives[0].intent == intent
+        has_words = meant == intent if meant else voice.is_usual(said, intent, meaning)
+        is_own = was_accepted or has_words
+        return judgement if is_own else judgement._replace(verdict=CONFIRM, reason=FAR)
+
+    def _needed(self, reading: Reading) -> float | None:
+        """A delayed command must be one of the grammar, and pass its own caution too."""
+        intents = [reading.intent.name]
+        if delayed := reading.intent.slots.get(DELAYED_COMMAND):
+            if not (inner := self._guide.meanings_of(str(delayed))):
+                return None
+            intents += [each.intent.name for each in inner]
+        return max(map(self._policy.caution, intents))
+
+    def _can_go_on(self, free: Hypothesis, judgement: Judgement) -> bool:
+        guide, phonetic = self._guide, self._phonetic
+        if not judgement.ranked:
+            return guide.can_go_on(self._text(free), wildcards=judgement.reason != FAR)
+        best = judgement.ranked[0].reading.spellings[0]
+        can_go_on = guide.can_go_on(self._text(best))
+        if judgement.verdict == ACCEPT:
+            return can_go_on
+        # The free text may be, or sound like, a sentence's start.
+        said, sounds = phonetic.sounds(best.tokens), phonetic.sounds(free.tokens)
+        is_near = (can_go_on or len(sounds) < len(said)) and begins_like(said, sounds)
+        return is_near or guide.can_go_on(self._text(free), wildcards=False)
+
+    def _text(self, text: Hypothesis) -> str:
+        return self._phonetic.decode(text.tokens).strip()
+
+
+def opinion_of(reading: Reading, earlier: Sequence[Scored]) -> float | None:
+    return next((each.log_odds for each in earlier if each.reading.intent == reading.intent), None)
+
+
+def _own_frames(
+    posteriors: Posteriors, texts: list[str], clause: Clause
+) -> tuple[list[int], float]:
+    """With the feature `head_aside`. The wake phrase is word 0, as it was typed."""
+    phrase, count = clause.phrase
+    words, kept = [phrase, *[""] * count, *texts[count:]], [each + 1 for each in clause.words]
+    ranges, aligned = posteriors.frames_of(words, kept)
+    is_aside = np.ones(len(aligned.doubts), bool)
+    for word in (*clause.words, *clause.others):
+        is_aside[ranges[word + 1]] = False
+    frames = [frame for word in kept for frame in ranges[word]]
+    return frames or list(range(len(is_aside))), damped(worst_stretch(aligned.doubts * is_aside))

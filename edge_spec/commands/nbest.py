@@ -1,13 +1,13 @@
 """The N-best list: the few meanings that a verdict chooses among, and what else it may look at."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from edge_spec.commands.guide import GrammarGuide
 from edge_spec.commands.lost_starts import with_lost_start
 from edge_spec.drafting.general_head import Logits
-from edge_spec.grammar.codes import Code
-from edge_spec.grammar.parsing import Meaning
+from edge_spec.grammar.missing_slots import Incomplete
+from edge_spec.grammar.parsing import MISSING, Meaning
 from edge_spec.grammar.readers import WILDCARD
 from edge_spec.grammar.sources import DELAYED_COMMAND
 from edge_spec.results import Intent
@@ -26,43 +26,62 @@ class Reading(NamedTuple):
     has_code: bool = False
     names: tuple[str, ...] = ()  # the values that it takes from lists
     heard_part: str | None = None  # if its start is lost: the sentence that it ends in
+    is_incomplete: bool = False  # its text then marks each value that is missing
+
+    @classmethod
+    def of(cls, meaning: Meaning, spellings: list[Hypothesis], guide: GrammarGuide) -> "Reading":
+        listed = (p for p in meaning.pieces if p.slot not in (None, MISSING))
+        names = tuple(piece.written for piece in listed if piece.reader is not WILDCARD)
+        facts = spellings, tuple(_unchecked(meaning, guide)), meaning.has_code, names
+        if MISSING not in meaning.intent.slots:
+            return cls(meaning.text, meaning.intent, *facts)
+        lacking = Incomplete.of(meaning)
+        return cls(lacking.said, lacking.known, *facts, is_incomplete=True)
+
+    @property
+    def choice(self) -> object:
+        """Other free words are no other command."""
+        slots = self.intent.slots
+        listed = {slot: value for slot, value in slots.items() if value not in self.wildcards}
+        return self.intent.name, listed, slots.keys(), self.is_incomplete
 
 
 class NBest(NamedTuple):
+    """For one command of an utterance. Its texts and frames are that command's alone."""
+
     free: Hypothesis
     readings: list[Reading]  # cheapest first
     language: str
     onset: float = 0.0  # see trimming.py
     logits: Logits | None = None  # the general head's
+    shared: Mapping[str, float] = {}  # the features that all its readings have in common
+    primer: frozenset[int] = frozenset()  # the tokens that the decoder was primed with
+    distance: float = 0.0  # see `Candidates`
+    is_complete: bool = True
+    may_deny: bool = False  # see `Clause`
 
 
 def readings_of(found: list[Hypothesis], guide: GrammarGuide, onset: float) -> list[Reading]:
     readings: list[Reading] = []
-    choices: list[object] = []
     for text in sorted(found, key=lambda each: each.cost):
-        for meaning in guide.meanings(text.tokens):
-            if _choice(meaning) in choices:
-                own = readings[choices.index(_choice(meaning))]
-                if meaning.intent == own.intent and all(
-                    text.tokens != each.tokens for each in own.spellings
-                ):
-                    own.spellings.append(text)
+        for new in (Reading.of(meaning, [text], guide) for meaning in guide.readings(text.tokens)):
+            if own := next((each for each in readings if each.choice == new.choice), None):
+                is_new = all(text.tokens != each.tokens for each in own.spellings)
+                own.spellings.extend([text] * (is_new and new.intent == own.intent))
             elif len(readings) < MOST_READINGS:
-                wildcards = tuple(_unchecked(meaning, guide))
-                has_code = any(isinstance(piece.reader, Code) for piece in meaning.pieces)
-                listed = (p for p in meaning.pieces if p.slot and p.reader is not WILDCARD)
-                facts = wildcards, has_code, tuple(piece.written for piece in listed)
-                readings.append(Reading(meaning.text, meaning.intent, [text], *facts))
-                choices.append(_choice(meaning))
-    if readings and onset:
-        first = readings[0]
-        wild = len(first.wildcards)
-        longer = (m for m in with_lost_start(first.text, guide) if len(m.wildcards) <= wild)
-        if rival := next((each for each in longer if _choice(each) != choices[0]), None):
-            readings = [r for r, c in zip(readings, choices, strict=True) if c != _choice(rival)]
-            lost = first._replace(text=rival.text, intent=rival.intent, heard_part=first.text)
-            readings.append(lost)
+                readings.append(new)
+    if readings and onset and (rival := longer_rival(readings[0], guide)):
+        readings = [each for each in readings if each.choice != rival.choice]
+        lost = {"text": rival.text, "intent": rival.intent, "heard_part": readings[0].text}
+        readings.append(readings[0]._replace(**lost, is_incomplete=False))  # type: ignore[arg-type]
     return readings
+
+
+def longer_rival(reading: Reading, guide: GrammarGuide) -> Reading | None:
+    """Another command that ends in this one."""
+    longer = (Reading.of(each, [], guide) for each in with_lost_start(reading.text, guide))
+    rivals = (each for each in longer if len(each.wildcards) <= len(reading.wildcards))
+    return next((each for each in rivals if each.choice != reading.choice), None)
 
 
 def _unchecked(meaning: Meaning, guide: GrammarGuide) -> Iterator[str]:
@@ -70,9 +89,3 @@ def _unchecked(meaning: Meaning, guide: GrammarGuide) -> Iterator[str]:
     for piece in meaning.wildcards:
         inner = guide.meanings_of(piece.written) if piece.slot == DELAYED_COMMAND else []
         yield from (each.written for each in (inner[0].wildcards if inner else [piece]))
-
-
-def _choice(meaning: Meaning) -> object:
-    """The intent without its wildcards: other free words are no other command."""
-    free = dict.fromkeys(piece.slot for piece in meaning.wildcards)
-    return meaning.intent.name, meaning.intent.slots | free

@@ -1,8 +1,9 @@
 """A head's chances of symbols, frame by frame: the sentences that fit, and how well they do."""
 
 import math
+from collections.abc import Sequence
 from functools import cache, cached_property
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -38,20 +39,28 @@ class Proposals(NamedTuple):
 
 
 class Alignment(NamedTuple):
-    """Of one text, frame by frame."""
+    """Of one text, frame by frame: see `Aligned`."""
 
+    text: str
     doubts: np.ndarray  # how far it falls behind the best class
-    is_blank: np.ndarray
+    classes: np.ndarray
+    places: np.ndarray
+    words: np.ndarray  # the index in the text, split at its spaces
+
+    @property
+    def doubt(self) -> float:
+        return float(self.doubts.sum())
 
 
 class Posteriors:
     def __init__(self, chances: np.ndarray, lexicon: Lexicon, model: LetterModel) -> None:
         """`chances` are [frames, the lexicon's symbols]."""
-        self.model, self.lexicon = model, lexicon
+        self.model, self.lexicon, self.chances = model, lexicon, chances
         lent = np.einsum("fc,cd->fd", chances, _lending(lexicon.symbols))
         log_probs = np.log(lent + np.float32(_FLOOR))
         self.behind = log_probs - log_probs.max(axis=1, keepdims=True)  # the best class
         self._aligned: dict[str, Alignment] = {}
+        self._proposals: dict[State, Proposals] = {}
         path = log_probs.argmax(axis=1)
         self.symbol_frames = np.flatnonzero(path * (np.diff(path, prepend=BLANK) != 0))
 
@@ -73,30 +82,63 @@ class Posteriors:
 
     def proposals(self, start: State) -> Proposals:
         """Among the sentences that have no wildcard."""
-        graph = SpokenGraph.of(start, self.lexicon, self.model.team)
-        found, best = graph.search(start, self.behind)
-        sentences = [Proposal(text, -score) for text, score in found]
-        return Proposals(sentences, -best / (len(self.symbol_frames) + _SHORT))
+        if start not in self._proposals:
+            graph = SpokenGraph.of(start, self.lexicon, self.model.team)
+            found, best = graph.search(start, self.behind)
+            sentences = [Proposal(text, -score) for text, score in found]
+            distance = -best / (len(self.symbol_frames) + _SHORT)
+            self._proposals[start] = Proposals(sentences, distance)
+        return self._proposals[start]
 
     def align(self, text: str) -> Alignment:
         """With the best way to say each word. A text that does not fit is as doubtful as can be."""
         if text not in self._aligned:
-            words = self.lexicon.of_sentence(text)
+            said = [n for n, own in enumerate(self.lexicon.of_words(text.split())) if own]
+            words, count = self.lexicon.of_sentence(text), len(self.behind)
             if path := self.model.aligner.align(self.behind, words, self.lexicon.symbols):
-                self._aligned[text] = Alignment(_doubts(self.behind, path), path.classes == BLANK)
+                found = _doubts(self.behind, path), *path[:2], np.array([*said, -1])[path.words]
             else:
-                doubts = np.full(len(self.behind), -math.log(_FLOOR))
-                self._aligned[text] = Alignment(doubts, np.zeros(len(doubts), bool))
+                found = np.full(count, -math.log(_FLOOR)), *np.zeros((3, count), int)
+            self._aligned[text] = Alignment(text, *found)
         return self._aligned[text]
 
-    def find(self, text: str) -> tuple[np.ndarray, np.ndarray] | None:
-        """Where a text fits best amid anything: each frame's doubt, and its symbols' frames."""
+    def symbol_doubts(self, aligned: Alignment) -> np.ndarray:
+        """The negative log-probability of each of its symbols, in the frame that has it best."""
+        frames = np.flatnonzero(aligned.classes)
+        return _by_symbol(self.chances[frames, aligned.classes[frames]], aligned.places[frames])
+
+    @cached_property
+    def blur(self) -> float:
+        """How unsure the head is of its own symbols, as in noise and in echo."""
+        chances = self.chances[self.symbol_frames].max(axis=1, initial=0)
+        return float(-np.log(chances).sum() / (len(chances) + 1))
+
+    def frames_of(self, words: Sequence[str], kept: Sequence[int]) -> tuple[list[range], Alignment]:
+        """The frames of each of these words, which are all that was said. A gap beside a `kept`
+        word belongs to it, so that a sound which no word has still counts against a command."""
+        owners = np.array([n for n, word in enumerate(words) for _ in word.split()] + [-1])
+        aligned = self.align(" ".join(words))
+        frames = np.flatnonzero(aligned.classes)
+        owned, cuts = owners[aligned.words[frames]], [0]
+        for word in range(1, len(words)):
+            after = frames[owned < word].max(initial=-1) + 1
+            before = frames[owned >= word].min(initial=len(self.behind))
+            cuts.append(after if word in kept else before)
+        return [range(*pair) for pair in pairwise([*cuts, len(self.behind)])], aligned
+
+    def find(self, text: str) -> tuple[np.ndarray, np.ndarray, float] | None:
+        """Where a text fits best amid anything: each frame's doubt, its symbols' frames, and the
+        doubt of its least likely symbol."""
         words = [(_ANYTHING,), *self.lexicon.of_sentence(text), (_ANYTHING,)]
         symbols = self.lexicon.symbols + _ANYTHING
         if not (path := self.model.aligner.align(self._amid_anything, words, symbols)):
             return None
         frames = np.flatnonzero((path.classes != BLANK) & (path.classes < len(symbols) - 1))
-        return (_doubts(self._amid_anything, path), frames - 1) if len(frames) else None
+        if not len(frames):
+            return None
+        chances = self.chances[(frames - 1).clip(0, len(self.chances) - 1), path.classes[frames]]
+        weakest = _by_symbol(chances, path.places[frames]).max()
+        return _doubts(self._amid_anything, path), frames - 1, float(weakest)
 
     @cached_property
     def _amid_anything(self) -> np.ndarray:
@@ -111,6 +153,11 @@ def worst_stretch(doubts: np.ndarray) -> float:
     """The most doubt in consecutive frames, beyond half a nat for each."""
     running = np.cumsum(doubts - 0.5)
     return float((running - np.minimum.accumulate(np.minimum(running, 0))).max(initial=0))
+
+
+def _by_symbol(chances: np.ndarray, places: np.ndarray) -> np.ndarray:
+    starts = np.flatnonzero(np.diff(places, prepend=0))
+    return -np.log(np.maximum.reduceat(chances, starts) + _FLOOR) if len(starts) else chances
 
 
 def _doubts(behind: np.ndarray, path: Aligned) -> np.ndarray:

@@ -1,142 +1,133 @@
-"""Candidates with a head: it proposes, the decoder checks, and the beam is the last resort."""
+"""The sentences that one command's words may be. Nothing is judged here.
+
+They come from the free text itself, from the head, from the sounds of the free text, and from the
+tokens that the decoder nearly wrote. The decoder scores them all in one pass. The constrained beam
+goes on from there only without a head, and for codes, which can be written in too many ways.
+"""
 
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from edge_spec.commands.anchoring import PhoneticKey
-from edge_spec.commands.candidates import Candidates, near_free
+from edge_spec.commands.anchoring import Anchored
 from edge_spec.commands.guide import GrammarGuide
-from edge_spec.commands.posteriors import Posteriors, Proposal, Proposals
-from edge_spec.commands.shortlist import is_unrivalled, reworded, scored
-from edge_spec.commands.verdict import FAR, Judgement
+from edge_spec.commands.phonetic import PhoneticKey
+from edge_spec.commands.posteriors import Posteriors, Proposals
+from edge_spec.commands.scoring import Pieces, Scorer, joined
 from edge_spec.commands.weights import SEARCH, weights_of
-from edge_spec.drafting.draft import Drafter
 from edge_spec.grammar.parsing import Meaning
-from edge_spec.results import ACCEPT, REJECT
-from edge_spec.search.constrained import Reach
+from edge_spec.search.constrained import Beam, Reach
 from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.search.speculative import greedy
 from edge_spec.search.tree import Tree
+from edge_spec.text.words import capitalised
 
-# A doubt is the nats by which the head puts a text behind its best path.
-_RIVAL = 5.0  # how much more doubt than the best a proposal may have
-_MOST_PROPOSALS, _MOST_TRIED = 3, 5
-UNSURE = 0.7  # a confidence
-_FEW_TOKENS, _OTHER_STARTS, _LONGEST_GUESS = 4, 12, 24  # tokens
-_NARROWER, _WIDTH = 0.75, 4  # of the beam that follows a shortlist
-_TRUST = 0.85  # that the model writes a proposal's word as it stands
-# Codes and long numbers are written in too many ways for a proposal to have the model's own.
-_CODE = re.compile(r"\d{3}|\d[^\W\d]|[^\W\d]-?\d|\b[B-HJ-Z]\b")
+# Stated limits on the work. A doubt is the nats by which the head puts a text behind its best path.
+RIVAL = 8.0  # how much more doubt than the best a proposal may have
+_MOST_PROPOSALS, _MOST_TRIED, _MOST_SWAPS, _FROM_THE_BEAM = 3, 6, 4, 8
+_MISHEARD = 7.0  # nats: how far behind a token is tried, where the free text is no sentence
+_SHORT = 8  # words, up to which a sentence that lacks a value is looked for by sound
 
 
-class Limits(NamedTuple):
-    """Of a command's distance from its grammar: see `Proposals`. training/fits/limits.py sets them.
-    Speech is no command if both the head and the free text are further off."""
+class Candidates(NamedTuple):
+    found: list[Hypothesis]
+    is_complete: bool = (
+        True  # False if the beam ran out of its budget, and may have missed the best
+    )
+    distance: float = 0.0  # from the grammar, by the head and by the free text together
 
-    by_head: float
-    by_head_if_unsure: float
-    by_text: float
+
+def distinct(proposals: Proposals, guide: GrammarGuide) -> Iterator[tuple[Meaning, str, float]]:
+    """Each meaning once, with its words as they are said and its doubt, best first. The automaton
+    knows nothing of contexts, so some of its sentences have no meaning."""
+    seen, least = [], math.inf
+    for text, doubt in proposals.sentences[:_MOST_TRIED]:
+        if doubt > least + RIVAL:
+            return
+        for meaning in guide.meanings_of(text)[:1]:
+            if not meaning.wildcards and meaning.intent not in seen:
+                seen.append(meaning.intent)
+                least = min(least, doubt)
+                yield meaning, text, doubt
 
 
 class Proposer:
-    """It serves one recording."""
+    """For one command. `posteriors` are those of its own frames."""
 
     def __init__(
-        self, tree: Tree, guide: GrammarGuide, phonetic: PhoneticKey, posteriors: Posteriors
-    ) -> None:
-        self._tree, self._guide, self._phonetic = tree, guide, phonetic
-        self._model, self._posteriors = posteriors.model, posteriors
-        self._limits = Limits(**weights_of(SEARCH))
-
-    def search(
         self,
-        margin: float,
-        judge: Callable[[Candidates], Judgement],
-        drafter: Drafter | None,
-        rival_drafter: Drafter,
-    ) -> tuple[Hypothesis, Judgement]:
-        by_head = self._posteriors.proposals(self._guide.start.state)
-        is_near = by_head.distance <= self._limits.by_head_if_unsure
-        heard = self._meanings(by_head.sentences, 1) if is_near else []
-        if heard:
-            words = [(word, _TRUST) for word in re.split("[ -]+", heard[0].text)]
-            drafter = self._model.speller.drafter(words)
-        ((free,),) = self._tree.run(greedy(self._tree, drafter))
+        tree: Tree,
+        scorer: Scorer,
+        guide: GrammarGuide,
+        phonetic: PhoneticKey,
+        posteriors: Posteriors | None,
+    ) -> None:
+        self._tree, self._scorer, self._guide = tree, scorer, guide
+        self._phonetic, self._posteriors = phonetic, posteriors
+        self._text = phonetic.decode(scorer.free.tokens).strip()
+        self._own = guide.meanings(scorer.free.tokens) if scorer.free.finished else []
 
-        def by_beam(reach: Reach, listed: Sequence[Hypothesis] = ()) -> Judgement:
-            drafters = rival_drafter, rival_drafter
-            beam = near_free(self._tree, self._guide, reach, self._phonetic, free, *drafters)
-            return judge(beam._replace(found=[*beam.found, *listed]))
+    def candidates(self, margin: float, seeds: Sequence[str] = ()) -> Candidates:
+        """`seeds` are another model's sentences, which take the place of the beam."""
+        scorer, guide = self._scorer, self._guide
+        is_listed = bool(self._own) and not self._own[0].wildcards
+        swaps = sorted(scorer.swaps(margin if self._own else _MISHEARD))
+        if is_listed and not (swaps or seeds):
+            return Candidates(scorer.scored([(scorer.own, 0.0)], margin))
+        distance, sentences = self._by_sound(is_listed)
+        swapped = (each for swap in swaps if self._may_fit(swap) for each in scorer.swapped(swap))
+        texts = [
+            *[scorer.own] * scorer.free.finished,
+            *(scorer.reworded(self._tokens(each)) for each in (*seeds, *sentences)),
+            *islice((each for each in swapped if guide.readings(joined(each))), _MOST_SWAPS),
+        ]
+        found = self._scored(texts, margin)
+        has_code = any(m.has_code for each in found for m in guide.readings(each.tokens))
+        if seeds or not scorer.frame or (self._posteriors and (self._own or not has_code)):
+            return Candidates(found, True, distance)
+        reach = Reach(margin, min((each.cost for each in found), default=math.inf) + margin)
+        anchored = Anchored(guide, scorer.sounds, self._phonetic.speech)
+        beam = Beam(self._tree, anchored, reach, scorer.frame)
+        (more,) = self._tree.run(beam.search(*[guide.forced_drafter] * 2))
+        texts = [scorer.in_place(each.tokens) for each in more[:_FROM_THE_BEAM]]
+        return Candidates(found + self._scored(texts, margin), beam.is_complete, distance)
 
-        own = self._guide.meanings(free.tokens) if free.finished else []
-        if any(meaning.wildcards for meaning in own):  # only the beam reads those
-            return free, by_beam(Reach(margin))
+    def _by_sound(self, is_listed: bool) -> tuple[float, list[str]]:
+        """With their distance. Speech that is further off than a command gets none."""
+        if not (heard := self._posteriors):
+            return 0.0, []
+        start, most = self._guide.start.state, weights_of(SEARCH)["most_distance"]
+        sources = [heard.proposals(start)]
+        if not is_listed and sources[0].distance <= most:
+            sources.append(self._as_written.proposals(start))
+        if (distance := sum(each.distance for each in sources)) > most:
+            return distance, []
+        found = (islice(distinct(each, self._guide), _MOST_PROPOSALS) for each in sources)
+        sentences = [m.text for own in found for m, _, _ in own if m not in self._own]
+        if not self._own and len(self._scorer.own) <= _SHORT and (loose := self._guide.loose_start):
+            sentences += [text for text, _ in self._as_written.proposals(loose).sentences[:1]]
+        return distance, list(dict.fromkeys(sentences))
 
-        read, may_be_command = (own, True) if own else self._read(free, by_head)
-        if heard and not (own and is_unrivalled(self._tree, free, margin, self._phonetic)):
-            heard = self._meanings(by_head.sentences)
-        others = [self._written(each, free) for each in _distinct([*read, *heard])[len(own) :]]
-        listed = scored(
-            self._tree, free, [free.tokens] * bool(own) + others, margin, self._phonetic
-        )
-        if len(free.tokens) <= _LONGEST_GUESS and _CODE.search(self._text(free)):
-            return free, by_beam(Reach(margin), listed)
-        judgement = judge(Candidates(free, listed, True))
-        if judgement.verdict == REJECT and not may_be_command:
-            return free, judgement._replace(reason=FAR)
-        # For a few misheard words the whole beam is cheap, and finds more.
-        if not (heard and listed) or (not own and len(free.tokens) <= _FEW_TOKENS):
-            return free, by_beam(Reach(margin), listed)
-        # Short of acceptance, the beam may find a spelling that the model likes better.
-        firsts = [each.intent for each in (*heard[:1], *read[:1])]
-        if judgement.verdict == ACCEPT and judgement.alternatives[0].intent in firsts:
-            return free, judgement
-        close = _NARROWER * margin  # the shortlist bounds the cost, and has most of the rivals
-        ceiling = min(each.cost for each in listed) + close
-        return free, by_beam(Reach(close, ceiling, _WIDTH, _WIDTH), listed)
+    @cached_property
+    def _as_written(self) -> Posteriors:
+        assert self._posteriors
+        return Posteriors.of_text(self._text, self._posteriors.lexicon, self._posteriors.model)
 
-    def _read(self, free: Hypothesis, by_head: Proposals) -> tuple[list[Meaning], bool]:
-        """The meanings whose sounds are closest to the free text, and whether any may be meant."""
-        text = Posteriors.of_text(self._text(free), self._posteriors.lexicon, self._model)
-        by_text = text.proposals(self._guide.start.state)
-        is_short = len(free.tokens) <= _LONGEST_GUESS
-        # Where the model is unsure, as in noise, both may have misheard much of a command.
-        limits, is_unsure = self._limits, is_short and free.confidence < UNSURE
-        far = limits.by_head_if_unsure if is_unsure else limits.by_head
-        is_command = by_head.distance <= far or by_text.distance <= limits.by_text
-        is_command = is_command or (is_short and self._fits_with_another_start(free))
-        return self._meanings(by_text.sentences) if is_command or is_short else [], is_command
+    def _may_fit(self, swap: tuple[float, int, int]) -> bool:
+        _, at, token = swap
+        return self._guide.drafter.allows(self._scorer.free.tokens[:at], token)
 
-    def _fits_with_another_start(self, free: Hypothesis) -> bool:
-        """The head's searches know no wildcards, and most such sentences begin with one verb."""
-        tokens, logits, _ = self._tree.candidates(self._tree.root)
-        rest = (n for n, t in enumerate(free.tokens) if n and self._phonetic.decode([t])[:1] == " ")
-        after = free.tokens[next(rest, len(free.tokens)) :]
-        likeliest = tokens[(-logits).argsort()[:_OTHER_STARTS]].tolist()
-        return any(self._guide.meanings([token, *after]) for token in likeliest)
+    def _tokens(self, sentence: str) -> list[int]:
+        """Each word in the case that the model would give it."""
+        words, encode = sentence.split(), self._guide.spelling.encode
+        if self._text[:1].isupper():
+            words[:1] = map(capitalised, words[:1])
+        forms = ([encode(f" {form}") for form in (w, w.lower(), capitalised(w))] for w in words[1:])
+        usual = (min(own, key=lambda tokens: (len(tokens), tokens[0])) for own in forms)
+        return joined([encode(f" {words[0]}"), *usual])
 
-    def _meanings(self, proposals: list[Proposal], most: int = _MOST_PROPOSALS) -> list[Meaning]:
-        """The automaton knows nothing of contexts, so some of its sentences have no meaning."""
-        found: list[Meaning] = []
-        least = math.inf
-        for text, doubt in proposals[:_MOST_TRIED]:
-            if doubt > least + _RIVAL or len(found) == most:
-                break
-            if own := [each for each in self._guide.meanings_of(text)[:1] if not each.wildcards]:
-                found, least = _distinct([*found, *own]), min(least, doubt)
-        return found
-
-    def _written(self, meaning: Meaning, free: Hypothesis) -> list[int]:
-        words = self._model.speller.tokens(meaning.text.split())
-        tokens = [token for word in words for token in word]
-        return reworded(free, tokens, self._phonetic)
-
-    def _text(self, text: Hypothesis) -> str:
-        return self._phonetic.decode(text.tokens)
-
-
-def _distinct(meanings: list[Meaning]) -> list[Meaning]:
-    intents = [meaning.intent for meaning in meanings]
-    return [each for index, each in enumerate(meanings) if each.intent not in intents[:index]]
+    def _scored(self, texts: Iterable[Pieces], margin: float) -> list[Hypothesis]:
+        unique = {tuple(joined(each)): each for each in reversed(list(texts))}
+        penalties = ((each, self._guide.penalty(tokens)) for tokens, each in unique.items())
+        return self._scorer.scored([(e, p) for e, p in penalties if p is not None], margin)

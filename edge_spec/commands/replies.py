@@ -1,13 +1,15 @@
-"""The reply to a question: yes, no, the missing value, or a new command."""
+"""The reply to a question: yes, no, another value, the missing value, or a new command."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from edge_spec.commands.verdict import ALWAYS_ASKED
+from edge_spec.commands.repairs import may_deny
+from edge_spec.commands.verdict import ALWAYS_ASKED, CLEAR, CORRECTED, INCOMPLETE
 from edge_spec.grammar import missing_slots
 from edge_spec.grammar.compiling import Sentence
-from edge_spec.grammar.expressions import Term
-from edge_spec.grammar.grammar import Grammar, network_of, with_network
+from edge_spec.grammar.expressions import EMPTY, SPACE, Choice, Expression, Series, Term
+from edge_spec.grammar.missing_slots import reply_sentence
 from edge_spec.grammar.network import Network
 from edge_spec.grammar.parsing import MISSING
 from edge_spec.grammar.phrases import Phrases
@@ -18,7 +20,7 @@ from edge_spec.text.dialogue_words import dialogue_words
 
 _YES, _NO, _VALUE = "@yes", "@no", "@value"  # intents
 _FILLING, _FRAME = "filling", "frame"  # slots
-INCOMPLETE, DECLINED = "incomplete", "declined"
+DECLINED = "declined"
 
 
 def question_of(result: Transcript | None) -> Alternative | None:
@@ -28,25 +30,31 @@ def question_of(result: Transcript | None) -> Alternative | None:
 
 
 @lru_cache(1)
-def with_replies(grammar: Grammar, asked: str) -> Grammar:
+def with_replies(network: Network, asked: str) -> Network:
     """`asked` is the open command's text."""
-    network = network_of(grammar)
-    words, replies = dialogue_words(network.language), list[Sentence]()
+    replies = list(_replies(network, asked))
+    return network.with_sentences([*network.sentences, *replies]) if replies else network
 
-    def any_of(intent: str, texts: list[str]) -> Sentence:
-        phrases = Phrases([(text, Entry(text)) for text in texts], network.speech)
-        return missing_slots.reply_sentence(intent, Term(phrases, None))
 
-    if MISSING in asked:
-        for each in missing_slots.incomplete(network, asked):
-            reply = each.holes[0].reply(_FILLING)
-            replies.append(missing_slots.reply_sentence(_VALUE, reply, **{_FRAME: each.frame}))
-    elif words.yes and network.parse(asked):  # the grammar may have changed since
-        replies.append(any_of(_YES, words.yes))
-    if not replies:
-        return grammar
-    replies += [any_of(_NO, words.no)] if words.no else []
-    return with_network(grammar, network.with_sentences([*network.sentences, *replies]))
+def _replies(network: Network, asked: str) -> Iterator[Sentence]:
+    def any_of(*texts: str) -> Expression:
+        return Term(Phrases([(text, Entry(text)) for text in texts], network.speech), None)
+
+    def once_or_twice(words: Expression) -> Expression:  # as in "yes, go ahead"
+        return Series(words, Choice(Series(SPACE, words), EMPTY))
+
+    words, own = dialogue_words(network.language), network.reply_words
+    gaps = missing_slots.incomplete(network, asked) if MISSING in asked else []
+    meanings = [] if MISSING in asked else network.parse(asked)  # the grammar may have changed
+    for gap in gaps:
+        yield reply_sentence(_VALUE, gap.slots[0].reply(_FILLING), **{_FRAME: gap.meaning.text})
+    for meaning in meanings[:1]:
+        yield reply_sentence(_YES, once_or_twice(any_of(*words.yes, *own.yes)))
+        for frame, slot in missing_slots.replaceable(network, meaning):
+            correction = Series(any_of(*words.correcting), SPACE, slot.reply(_FILLING))
+            yield reply_sentence(_VALUE, correction, **{_FRAME: frame})
+    if gaps or meanings:
+        yield reply_sentence(_NO, once_or_twice(any_of(*words.no, *own.no)))
 
 
 def answered(reply: Transcript, asked: Alternative, network: Network, caution: float) -> Transcript:
@@ -56,21 +64,28 @@ def answered(reply: Transcript, asked: Alternative, network: Network, caution: f
         return plain
     if reply.verdict == REJECT:
         return replace(plain, alternatives=[])
+    plain, reason = replace(plain, is_reply=True), reply.verdict_reason
+    # A speaker who corrects one value of a question has vouched for the rest of it.
+    is_correction = MISSING not in asked.text
+    known = 1.0 if is_correction else asked.probability
     if first.intent.name == _NO:
         return unaccepted(plain, REJECT, DECLINED, [])
     if first.intent.name == _YES:
         # The speaker has vouched for the command, also for one that is always asked about.
         wholes, caution = [replace(asked, probability=first.probability)], min(caution, CAUTION)
     elif MISSING in (text := _filled(first)):
-        still_open = with_holes(plain, network, text, asked.probability * first.probability)
-        return still_open or unaccepted(plain, REJECT, "no_sentence", [])
-    elif not (wholes := _completed(reply, asked, network)):
+        return incomplete(plain, network, text, known * first.probability)
+    elif not (wholes := _completed(reply, known, network)):
         return unaccepted(plain, REJECT, "no_sentence", [])
-    if reply.verdict_reason in ALWAYS_ASKED:
-        return unaccepted(plain, CONFIRM, reply.verdict_reason, wholes)
+    elif is_correction and wholes[0].intent == asked.intent:  # "No, the back door" ends a denial
+        return unaccepted(plain, REJECT, DECLINED, [])
+    elif is_correction and may_deny(*[*reply.free_text.split(), ""][:2], wholes[0].intent):
+        reason = CORRECTED
+    if reason in ALWAYS_ASKED:
+        return unaccepted(plain, CONFIRM, reason, wholes)
     if wholes[0].probability <= caution:
         return unaccepted(plain, CONFIRM, "caution", wholes)
-    accepted = replace(plain, verdict=ACCEPT, verdict_reason="clear", alternatives=wholes)
+    accepted = replace(plain, verdict=ACCEPT, verdict_reason=CLEAR, alternatives=wholes)
     return with_text(replace(accepted, intent=wholes[0].intent), wholes[0].text)
 
 
@@ -78,27 +93,25 @@ def _filled(value: Alternative) -> str:
     return value.intent.slots[_FRAME].replace(MISSING, value.intent.slots[_FILLING], 1)
 
 
-def _completed(reply: Transcript, asked: Alternative, network: Network) -> list[Alternative]:
+def _completed(reply: Transcript, known: float, network: Network) -> list[Alternative]:
     """Both halves must have been heard right. Several frames may give the same command."""
     wholes: dict[str, Alternative] = {}
     for value in (each for each in reply.alternatives if each.intent.name == _VALUE):
         for found in (several := network.parse(_filled(value), spoken=True)):
             key = repr((found.intent.name, sorted(found.intent.slots.items())))
             old = wholes.get(key, Alternative(found.text, found.intent, 0.0))
-            share = asked.probability * value.probability / len(several)
+            share = known * value.probability / len(several)
             wholes[key] = replace(old, probability=old.probability + share)
     return sorted(wholes.values(), key=lambda each: -each.probability)
 
 
-def with_holes(
-    result: Transcript, network: Network, text: str, probability: float
-) -> Transcript | None:
-    """The result for a command that lacks a value. None if `text` is no such command."""
+def incomplete(result: Transcript, network: Network, text: str, probability: float) -> Transcript:
+    """The result for a command that lacks a value."""
     if not (found := missing_slots.incomplete(network, text)):
-        return None
-    slots = dict.fromkeys(slot for each in found for hole in each.holes for slot in hole.slots)
+        return unaccepted(result, REJECT, "no_sentence", [])
+    names = dict.fromkeys(name for each in found for slot in each.slots for name in slot.names)
     known = Alternative(found[0].said, found[0].known, probability)
-    return replace(unaccepted(result, REJECT, INCOMPLETE, [known]), missing=list(slots))
+    return replace(unaccepted(result, REJECT, INCOMPLETE, [known]), missing=list(names))
 
 
 def unaccepted(

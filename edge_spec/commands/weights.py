@@ -15,7 +15,7 @@ from edge_spec.text.lexicon import Lexicon
 from edge_spec.text.phonemes import PHONEMES
 
 FILE = Path(__file__).with_name("weights.csv")
-OTHER, SECOND, WAKE = "other", "second", "wake"  # columns of weights
+OTHER, SECOND, WAKE, GATE = "other", "second", "wake", "gate"  # columns of weights
 SEARCH, SPOTTER = "search", "spotter"  # columns of limits
 NO_HEAD, WITH_LETTERS, WITH_PHONEMES = "", "+letters", "+phonemes"  # the ends of their names
 _FAINTEST = -6.0  # log-odds; a lower opinion says no more

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ from edge_spec.whisper.decoder import Decoder
 from edge_spec.whisper.encoder import Encoder
 from edge_spec.whisper.folding import ROWS_PER_SECOND, WINDOW_ROWS, rows_to_encode
 from edge_spec.whisper.mel import SAMPLES_PER_ROW
-from edge_spec.whisper.padding import padding_arrays
+from edge_spec.whisper.padding import donor, padding_arrays
 from edge_spec.whisper.session import START, Session
 from edge_spec.whisper.settings import DEFAULT_SUPPRESSION, ModelSettings
 from edge_spec.whisper.tokenizer import Tokenizer
@@ -79,15 +79,30 @@ class NativeEngine:
         with self.team.asleep():  # CTranslate2's threads need the cores
             return Encoded(np.array(self._stock().encode(samples))[0], seconds, folded=False)
 
-    def open(self, encoded: Encoded, suppressed: Sequence[int] = (DEFAULT_SUPPRESSION,)) -> Session:
+    def open(
+        self,
+        encoded: Encoded,
+        suppressed: Sequence[int] = (DEFAULT_SUPPRESSION,),
+        primer: Sequence[int] = (),
+    ) -> Session:
         batch = self._batch
         decoder = batch.decoder if batch else self.decoder
         lane = batch.lane if batch else decoder.lanes[0]
         if self._suppressing != (decoder, suppressed):
             decoder.vocabulary.suppress(self.settings.suppression(suppressed), self._tokenizer.end)
             self._suppressing = decoder, suppressed
+        if primer and (primer := (self._tokenizer.special("startofprev"), *primer)) != lane.primer:
+            # A prompt's keys depend little on the audio, so those of any speech serve all speech.
+            lane.project_cross_attention(self._other_audio.rows, self._other_audio.sizes)
+            lane.primer = ()
+            (batch or decoder).forward({lane: lane.priming(primer)})
+            lane.primer = primer
         lane.project_cross_attention(encoded.rows, encoded.sizes)
         return Session(decoder, lane, (batch or decoder).forward, self._tokenizer.start)
+
+    @cached_property
+    def _other_audio(self) -> Encoded:
+        return self.encode(donor("kitchen.flac"), fold=True)
 
     def together(self, jobs: Sequence[Callable[[], T]], lanes: int) -> list[T]:
         if lanes == 1 or len(jobs) < 2:

@@ -30,8 +30,13 @@ class Engine(Protocol):
     def encode(self, samples: np.ndarray, fold: bool) -> Encoded:
         """Up to 30 s of 16 kHz samples. Nothing is left in the engine."""
 
-    def open(self, encoded: Encoded, suppressed: Sequence[int] = ...) -> Any:
-        """A decoder for this audio: a `Session`, or for `reference` a `StockSession`."""
+    def open(
+        self, encoded: Encoded, suppressed: Sequence[int] = ..., primer: Sequence[int] = ()
+    ) -> Any:
+        """A decoder for this audio: a `Session`, or for `reference` a `StockSession`.
+
+        The primer's keys and values are computed only if the last session had another.
+        """
 
     def language_probabilities(self, session: Any) -> dict[str, float]: ...
 

@@ -35,7 +35,9 @@ class ReferenceEngine:
     def encode(self, samples: np.ndarray, fold: bool) -> Encoded:
         return Encoded(self._stock.encode(samples), len(samples) / SAMPLE_RATE, folded=False)
 
-    def open(self, encoded: Encoded, suppressed: Sequence[int] = ()) -> StockSession:
+    def open(
+        self, encoded: Encoded, suppressed: Sequence[int] = (), primer: Sequence[int] = ()
+    ) -> StockSession:
         return StockSession(self._stock, encoded)
 
     def language_probabilities(self, session: StockSession) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """Sentences that lack a value, and the replies that supply it.
 
-A hole stands where a slot has been left out, or has a number outside its range. It is written as
+A slot is missing where it has been left out, or has a number outside its range. It is written as
 "…". The word on either side of it may be left out too, as in "set a timer [for … minutes]".
 """
 
@@ -27,7 +27,8 @@ from edge_spec.grammar.expressions import (
     Value,
 )
 from edge_spec.grammar.network import Network
-from edge_spec.grammar.parsing import MISSING, Meaning
+from edge_spec.grammar.parsing import MISSING, Meaning, Piece
+from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.ranges import Range, RangeDefinition
 from edge_spec.grammar.readers import WILDCARD, Entry
 from edge_spec.results import Intent
@@ -37,8 +38,8 @@ _LIBERTY, _LARGEST = 10, 99_999
 
 
 @dataclass(frozen=True, eq=False)
-class Hole:
-    slots: tuple[str, ...]  # any of which would fill it
+class MissingSlot:
+    names: tuple[str, ...]  # any of which would fill it
     filling: Expression
     before: Expression = EMPTY  # the words that a reply may repeat
     after: Expression = EMPTY
@@ -52,30 +53,62 @@ class Hole:
 class Incomplete(NamedTuple):
     """One way to read a text."""
 
-    said: str  # its own words, with a mark for each hole
-    frame: str  # the whole sentence, with those marks
+    said: str  # its own words, with a mark for each missing slot
+    meaning: Meaning  # its text is the whole sentence, with those marks
     known: Intent
-    holes: list[Hole]
+    slots: list[MissingSlot]
 
     @classmethod
     def of(cls, meaning: Meaning) -> "Incomplete":
         pieces, name, slots = meaning.pieces, meaning.intent.name, meaning.intent.slots
         said = "".join(p.written for p in pieces if p.spelled or p.slot == MISSING)
         known = Intent(name, {slot: value for slot, value in slots.items() if slot != MISSING})
-        holes = [piece.entry.value for piece in pieces if piece.slot == MISSING]
-        return cls(" ".join(said.split()), meaning.text, known, holes)
+        lacking = [piece.entry.value for piece in pieces if piece.slot == MISSING]
+        return cls(" ".join(said.split()), meaning, known, lacking)
 
 
 def incomplete(network: Network, text: str) -> list[Incomplete]:
-    """The best ways to read a text as a sentence with holes, if they agree on what is known."""
+    """The best ways to read a text as a sentence with missing slots, if they agree on what is known."""
     meanings = loosened(network).parse(text, spoken=True)
     found = [Incomplete.of(each) for each in meanings if _has_words(each)]
-    is_clear = all(each.holes and each.known == found[0].known for each in found)
+    is_clear = all(each.slots and each.known == found[0].known for each in found)
     return (
-        list({each.holes[0].slots: each for each in reversed(found)}.values())[::-1]
+        list({each.slots[0].names: each for each in reversed(found)}.values())[::-1]
         if is_clear
         else []
     )
+
+
+def replaceable(network: Network, meaning: Meaning) -> Iterator[tuple[str, MissingSlot]]:
+    """For each value of a command: its text with that one missing, and what may take its place."""
+    own = [each.expression for each in network.sentences if each.intent == meaning.intent.name]
+    pieces = meaning.pieces
+    for at, piece in enumerate(pieces):
+        fillings = dict.fromkeys(part for each in own for part in _fillings(each, piece.slot))
+        if piece.written and piece.slot in meaning.intent.slots and fillings:
+            texts = (MISSING if each is piece else each.written for each in pieces)
+            around = (
+                next((_as_word(p, network.speech) for p in side if p.written.strip()), EMPTY)
+                for side in (pieces[:at][::-1], pieces[at + 1 :])
+            )
+            slot = MissingSlot((piece.slot,), Choice(*fillings), *around)
+            yield " ".join("".join(texts).split()), slot
+
+
+def _as_word(piece: Piece, speech: Speech) -> Expression:
+    return Term(Phrases([(piece.written, Entry(piece.written))], speech), None)
+
+
+def _fillings(whole: Expression, slot: str | None) -> Iterator[Expression]:
+    """No wildcard, since any words at all would then be a correction."""
+    parts = [whole]
+    seen = set(parts)
+    for part in parts:  # it grows
+        if isinstance(part, Term | Value) and slot and part.slot == slot:
+            yield from [part] * (getattr(part, "reader", None) is not WILDCARD)
+        new = [each for each in getattr(part, "items", ()) if each not in seen]
+        seen.update(new)
+        parts += new
 
 
 def _has_words(meaning: Meaning) -> bool:
@@ -120,13 +153,13 @@ class _Loosener:
         self._any_number = Term(_AnyNumber(any_number, speech), "@number")
         self.of, self._slots = cache(self._of), cache(self._slots_in)
         self._needs, self.has_wildcard = cache(self._needs_a_slot), cache(self._has_wildcard)
-        self._optional, self._slotted = cache(self._made_optional), cache(self._or_hole)
+        self._optional, self._slotted = cache(self._made_optional), cache(self._or_missing)
 
     def _of(self, part: Expression) -> Expression:
         if not self._slots(part) or isinstance(part, Value):
             return part
         if isinstance(part, Term):
-            return Choice(part, self._hole(part, self._any_number)) if _is_number(part) else part
+            return Choice(part, self._missing(part, self._any_number)) if _is_number(part) else part
         if isinstance(part, Choice):
             return Choice(*map(self.of, part.items))
         if isinstance(part, Permutation):
@@ -154,17 +187,17 @@ class _Loosener:
                 made[index] = self._slotted(items[index], *around)
         return Series(*made)
 
-    def _or_hole(self, part: Expression, before: Expression, after: Expression) -> Expression:
+    def _or_missing(self, part: Expression, before: Expression, after: Expression) -> Expression:
         if not _is_number(part):
-            return Choice(self.of(part), self._hole(part, Blank(MISSING), before, after))
+            return Choice(self.of(part), self._missing(part, Blank(MISSING), before, after))
         return Choice(
-            part, self._hole(part, Choice(Blank(MISSING), self._any_number), before, after)
+            part, self._missing(part, Choice(Blank(MISSING), self._any_number), before, after)
         )
 
-    def _hole(self, part: Expression, inner: Expression, *around: Expression) -> Expression:
+    def _missing(self, part: Expression, inner: Expression, *around: Expression) -> Expression:
         filling = Choice(part, self._any_number) if _is_number(part) else self.of(part)
-        hole = Hole(tuple(dict.fromkeys(self._slots(part))), filling, *around)
-        return Value(inner, MISSING, Entry(None, hole, liberty=_LIBERTY))
+        missing = MissingSlot(tuple(dict.fromkeys(self._slots(part))), filling, *around)
+        return Value(inner, MISSING, Entry(None, missing, liberty=_LIBERTY))
 
     def _made_optional(self, word: Expression) -> Expression:
         """It is written even if it is not said."""

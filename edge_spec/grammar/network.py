@@ -31,7 +31,7 @@ class Network:
         self.language: str = document.language or "en"
         self.states_language = bool(document.language)
         self.speech = speech(self.language)
-        self._rules = document.expansion_rules
+        self._rules, self.reply_words = document.expansion_rules, document.reply_words
         self._blocks = [(name, b) for name, intent in document.intents.items() for b in intent.data]
         self._compiled: list[list[Sentence]] = [[] for _ in self._blocks]
         self._words: dict[str, Expression] = {}

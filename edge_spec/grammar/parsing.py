@@ -49,6 +49,10 @@ class Meaning(NamedTuple):
     def wildcards(self) -> list[Piece]:
         return [piece for piece in self.pieces if piece.reader is WILDCARD]
 
+    @property
+    def has_code(self) -> bool:
+        return any(isinstance(piece.reader, Code) for piece in self.pieces)
+
 
 Ways = dict[int, list[tuple[Piece, ...]]]  # by the symbol after their last
 
@@ -138,7 +142,9 @@ class _Parser:
 
     def _ways(self, part: Expression, start: int) -> Iterator[tuple[int, tuple[Piece, ...]]]:
         if isinstance(part, Blank):
-            is_supplied = any(map(str.isalnum, part.text))  # a word that may go unsaid by a hole
+            is_supplied = any(
+                map(str.isalnum, part.text)
+            )  # a word that may go unsaid by a missing slot
             yield start, (Piece(part.text, "" if is_supplied else part.text),)
         elif isinstance(part, Term):
             for begin, (skipped, *_) in self._skip(start).items():

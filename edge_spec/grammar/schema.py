@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from edge_spec.grammar.lists import ListDefinition
 from edge_spec.grammar.templates import parse
@@ -39,6 +39,13 @@ class IntentDefinition(Section):
     data: list[Block]
 
 
+class ReplyWords(Section):
+    """Beside the usual ones."""
+
+    yes: list[str] = []
+    no: list[str] = []
+
+
 class Document(Section):
     language: Language = ""
     intents: dict[str, IntentDefinition] = {}
@@ -46,6 +53,7 @@ class Document(Section):
     lists: dict[str, ListDefinition] = {}
     expansion_rules: dict[str, Template] = {}
     skip_words: list[str] = []
+    reply_words: ReplyWords = field(default_factory=ReplyWords)
     responses: object = None
     settings: object = None
 

@@ -20,7 +20,7 @@ HOME_ASSISTANT = "home-assistant"
 HOME_LISTS = ("name", "area", "floor")
 DELAYED_COMMAND = "conversation_command"  # a slot whose words Home Assistant runs later
 SUFFIXES = (".yaml", ".yml")
-_CONTENT = ("intents", "data", "lists", "expansion_rules", "skip_words")
+_CONTENT = ("intents", "data", "lists", "expansion_rules", "skip_words", "reply_words")
 _LAYOUT_FOLDERS = ("sentences", "custom_sentences", "lists", "rules")
 # For `name_domains: default`, where no intents.yaml says what that is.
 _DEFAULT_DOMAINS = ["light", "switch", "fan", "media_player", "input_boolean", "climate"]

@@ -136,6 +136,11 @@ class GrammarDrafter:
             return Draft()
         return self._spelling.draft(place, not text, limits._replace(astray=False))
 
+    def allows(self, text: Sequence[int], token: int) -> bool:
+        """Whether the token goes on with a listed word."""
+        place = self._place(tuple(text))
+        return bool(place and self._spelling.after(place, token, wildcards=False))
+
     def _place(self, text: tuple[int, ...]) -> Place | None:
         if text not in self._places:
             before = self._place(text[:-1])

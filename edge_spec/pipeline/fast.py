@@ -10,8 +10,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean
 
-from edge_spec.commands.anchoring import PhoneticKey
 from edge_spec.commands.correcting import guarded
+from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.weights import weights_of
 from edge_spec.pipeline.searching import exact
 from edge_spec.pipeline.task import Decoding, Task, ended_by

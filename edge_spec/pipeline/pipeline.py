@@ -1,8 +1,9 @@
 """From at most 30 s of samples to a result. The parts are wired together here."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -25,16 +26,18 @@ from edge_spec.options import Options
 from edge_spec.pipeline import assembly, presence, result, searching
 from edge_spec.pipeline.limits import is_suspect
 from edge_spec.pipeline.request import Request
-from edge_spec.pipeline.segments import segments_of, with_words
+from edge_spec.pipeline.segments import segments_of, with_words, word_units
 from edge_spec.pipeline.task import Decoding, Task
 from edge_spec.results import ACCEPT, Segment, Stats, Transcript
-from edge_spec.search.hypothesis import SearchOptions
-from edge_spec.whisper.tokenizer import Tokenizer, load_tokenizer
+from edge_spec.search.hypothesis import Hypothesis, SearchOptions
+from edge_spec.search.tree import Tree
+from edge_spec.whisper.tokenizer import load_tokenizer
 
 if TYPE_CHECKING:
-    from edge_spec.commands.verdict import Judgement
+    from edge_spec.commands.interpreter import Interpreter
+    from edge_spec.commands.verdict import Judgement, Scored
     from edge_spec.commands.voice import Voice
-    from edge_spec.pipeline.judging import Judging
+    from edge_spec.pipeline.grammar_mode import GrammarMode
 
 
 class Recognition(NamedTuple):
@@ -42,7 +45,7 @@ class Recognition(NamedTuple):
     encoded: Encoded | None = None  # None if there was no speech to encode
     breaks_off: bool = False  # the audio after the last segment should be heard again
     judgement: "Judgement | None" = None
-    audio: Analysis | None = None
+    interpreter: "Interpreter | None" = None  # with what the judgement rests on
 
 
 class _Heard(NamedTuple):
@@ -51,6 +54,7 @@ class _Heard(NamedTuple):
     language: str | None
     languages: dict[str, float]  # if it was detected
     encoded: Encoded
+    interpreter: "Interpreter | None"
 
 
 class Pipeline:
@@ -96,8 +100,7 @@ class Pipeline:
         self._mode = assembly.mode(options, tokenizer, self.maps, lambda: self._size)
         self._second = Pipeline(options.for_second_model(), team) if options.second_model else None
         if options.grammar is not None:
-            grammar = self._judging.prepare(options.grammar, options.language)
-            self._judging.check(grammar)
+            grammar = self._grammar_mode.prepare(options.grammar, options.language)
             self.request = self.request.changed(tokenizer, grammar=grammar)
 
     def recognize(self, samples: np.ndarray, request: Request, offset: int = 0) -> Recognition:
@@ -117,9 +120,10 @@ class Pipeline:
             return Recognition(result.silent(given, stats, reason, judged=bool(request.grammar)))
 
         best = heard.decoding.best
-        text = self.tokenizer.decode(best.tokens).strip()
         segments = [segment.shifted(offset / SAMPLE_RATE) for segment in heard.segments]
-        transcript = result.spoken(heard.decoding, text, heard.language, segments, stats)
+        transcript = result.spoken(heard.decoding, self.tokenizer, heard.language, segments, stats)
+        if request.grammar:
+            transcript = self._grammar_mode.settled(transcript, request)
         if request.learn:
             self.learn(transcript)
         stats.first_token_ms = 1e3 * (best.first_token_at - began)
@@ -132,31 +136,38 @@ class Pipeline:
             )
         # A last timestamp that opens a sentence is Whisper's way to ask for the rest again.
         breaks_off = len(best.tokens) > 2 and min(best.tokens[-2:]) >= self.tokenizer.first_time
-        return Recognition(transcript, heard.encoded, breaks_off, heard.decoding.judgement, audio)
+        grounds = heard.decoding.judgement, heard.interpreter
+        return Recognition(transcript, heard.encoded, breaks_off, *grounds)
 
     def rescore(
-        self,
-        audio: Analysis,
-        request: Request,
-        earlier: "Judgement",
-        tokenizer: Tokenizer,
-        stats: Stats,
-    ) -> "Judgement":
-        """As the second model, for a command that the first doubts. `tokenizer` is the first's."""
+        self, audio: Analysis, request: Request, earlier: Sequence["Scored"], stats: Stats
+    ) -> "Judgement | None":
+        """As the second model, for a command that the first doubts."""
         if request.language not in self.tokenizer.languages:
-            return earlier
-        plain = request.plain
-        encoded, session = self._encode(audio.trimmed, self.options.fold, plain, stats)
-        clock, task = time.perf_counter(), self._task(audio, encoded, session, plain, None)
-        judgement = self._judging.rescore(task, plain, earlier, tokenizer)
+            return None
+        plain, encoded = request.plain, self.encode(audio, self.options.fold, stats)
+        letters = self._letters(encoded, plain, None)
+        interpreter = self._grammar_mode.interpreter(plain, audio, encoded, letters, None)
+        assert interpreter
+        primer = self._grammar_mode.primer(plain, interpreter)
+        session, clock = self._open(encoded, plain, primer, stats), time.perf_counter()
+        tree = Tree(session, replace(self.search_options(plain, encoded.seconds), primer=primer))
+        _, judgement = interpreter.by_decoder(tree, None, earlier)
         stats.decode_ms += _ms_since(clock)
         stats.passes += session.passes
         stats.second_opinions += 1
-        return judgement
+        return judgement if judgement.ranked or judgement.parts else None
+
+    def encode(self, audio: Analysis, fold: bool, stats: Stats) -> Encoded:
+        began = time.perf_counter()
+        encoded = self.engine.encode(audio.trimmed, fold)
+        stats.encodes += 1
+        stats.encode_ms += _ms_since(began)
+        return encoded
 
     def learn(self, result: Transcript) -> None:
         """With a grammar, what is not accepted is the talk in the room, which must not be kept."""
-        if self.maps and result.verdict in (None, ACCEPT):
+        if self.maps and result.verdict in (None, ACCEPT) and not result.is_reply:
             self.maps.learn(result.free_text, result.tokens)
 
     @cached_property
@@ -170,12 +181,6 @@ class Pipeline:
             return self
         team = self.engine.team if isinstance(self.engine, NativeEngine) else None
         return Pipeline(Options("base", threads=self.threads, kernels=self.options.kernels), team)
-
-    def prepare(self, grammar: Any) -> None:
-        self._judging.prepare(grammar, None)
-
-    def caution(self, intent: str) -> float:
-        return self._judging.caution(intent)
 
     def analysis(self, samples: np.ndarray) -> Analysis:
         engine = self.options.engine
@@ -207,7 +212,7 @@ class Pipeline:
         if not self.tokenizer.multilingual:
             return {"en": 1.0}
         with self.engine.working():
-            _, session = self._encode(audio.trimmed, self.options.fold, request, Stats())
+            session = self.engine.open(self.encode(audio, self.options.fold, Stats()))
             return self.detect_language(session, request)
 
     def search_options(self, request: Request, seconds: float) -> SearchOptions:
@@ -222,15 +227,15 @@ class Pipeline:
             self.maps.close()
 
     @cached_property
-    def _judging(self) -> "Judging":
-        from edge_spec.pipeline.judging import Judging
+    def _grammar_mode(self) -> "GrammarMode":
+        from edge_spec.pipeline.grammar_mode import GrammarMode
 
         if not self.kernels:
             raise EdgeSpecError(
                 "The reference engine cannot search a grammar. Leave the grammar out, "
                 "or choose the native or ctranslate2 engine."
             )
-        return Judging(self.tokenizer, self._size, self.options.caution)
+        return GrammarMode(self.tokenizer, self._size, self.options.caution)
 
     @cached_property
     def _size(self) -> str | None:
@@ -248,20 +253,38 @@ class Pipeline:
         """None if it turns out not to be speech."""
         languages: dict[str, float] = {}
         for fold in (self.options.fold, False):
-            encoded, session = self._encode(audio.trimmed, fold, request, stats)
-            clock = time.perf_counter()
+            encoded, session = self.encode(audio, fold, stats), None
             if not request.language:
+                session, clock = self._open(encoded, request, (), stats), time.perf_counter()
                 languages = self.detect_language(session, request)
                 request = replace(request, language=next(iter(languages)))
-            task = self._task(audio, encoded, session, request, token_map)
-            first = self._decode(task, request, encoded.seconds)
+                stats.decode_ms += _ms_since(clock)
+            letters, interpreter, primer = self._letters(encoded, request, token_map), None, ()
+            if request.grammar:
+                mode, clock = self._grammar_mode, time.perf_counter()
+                interpreter = mode.interpreter(request, audio, encoded, letters, self.voice)
+                sure = interpreter and self._has_gate(request) and mode.by_head(interpreter)
+                primer = () if session or sure else mode.primer(request, interpreter)
+                stats.decode_ms += _ms_since(clock)
+                if sure:
+                    segments = segments_of(sure.best, self.tokenizer, audio)
+                    return _Heard(sure, segments, request.language, languages, encoded, interpreter)
+            session = session or self._open(encoded, request, primer, stats)
+            clock, task = (
+                time.perf_counter(),
+                self._task(encoded, session, request, token_map, letters),
+            )
+            first = self._decode(task, request, encoded.seconds, interpreter, primer)
             best, no_speech_prob = first.best, self.engine.no_speech_prob(session)
             stats.decode_ms += _ms_since(clock)
             stats.drafted += best.drafted
             stats.accepted += sum(best.runs)
             text = self.tokenizer.decode(best.tokens).strip()
             is_speech = presence.is_speech(audio, no_speech_prob, best.confidence)
-            if not (is_speech and encoded.folded and is_suspect(best, text, audio)):
+            is_understood = first.judgement and first.judgement.is_understood
+            if is_understood or not (
+                is_speech and encoded.folded and is_suspect(best, text, audio)
+            ):
                 break
             stats.passes += session.passes
             stats.full_window_retries += 1
@@ -269,27 +292,41 @@ class Pipeline:
         clock, heard, no_speech_prob = time.perf_counter(), None, no_speech_prob or 0.0
         decode = self.tokenizer.decode
         if is_speech and (last := searching.with_fallback(task, first, no_speech_prob, decode)):
+            if request.called:
+                last = replace(last, best=_after_the_phrase(last.best, request.called, self.pieces))
             facts: Any = {"no_speech_prob": no_speech_prob, "temperature": last.temperature}
             segments = [
                 replace(each, **facts) for each in segments_of(last.best, self.tokenizer, audio)
             ]
             if request.settings.word_timestamps and segments:
                 segments = self._with_words(segments, audio, encoded, task, request)
-            heard = _Heard(last, segments, request.language, languages, encoded)
+            heard = _Heard(last, segments, request.language, languages, encoded, interpreter)
         stats.decode_ms += _ms_since(clock)
         stats.passes += session.passes
-        judgement = heard and request.asks_twice and heard.decoding.judgement
-        if heard and judgement and self._second and self._judging.is_doubtful(judgement):
-            judgement = self._second.rescore(audio, request, judgement, self.tokenizer, stats)
-            heard = heard._replace(decoding=replace(heard.decoding, judgement=judgement))
+        if heard and self._second and (judgement := heard.decoding.judgement):
+            doubts = self._grammar_mode.doubts(judgement)
+            again = self._second.rescore(audio, request, doubts, stats) if doubts else None
+            heard = heard._replace(decoding=replace(heard.decoding, judgement=again or judgement))
         return heard
 
-    def _decode(self, task: Task, request: Request, seconds: float) -> Decoding:
+    def _has_gate(self, request: Request) -> bool:
+        """Guided mode tells whether the decoder's own words are in its domain."""
+        return self.options.gate and self.options.mode != "guided" and not request.needs_the_decoder
+
+    def _decode(
+        self,
+        task: Task,
+        request: Request,
+        seconds: float,
+        interpreter: "Interpreter | None",
+        primer: Sequence[int],
+    ) -> Decoding:
         mode = self._mode if request.writes_plainly else searching.exact
         if not request.grammar:
             return mode(task)
-        plain = partial(self.search_options, request.plain, seconds)
-        return self._judging(task, request, mode, plain)
+        plain = task.options if request.is_plain else self.search_options(request.plain, seconds)
+        plain = replace(plain, primer=primer)
+        return self._grammar_mode.by_decoder(task, request, interpreter, mode, plain)
 
     def _with_words(
         self,
@@ -305,28 +342,29 @@ class Pipeline:
         times = self.engine.token_times(task.session, encoded, opening, text)
         return with_words(segments, times, self.pieces, task.language, audio)
 
-    def _encode(
-        self, samples: np.ndarray, fold: bool, request: Request, stats: Stats
-    ) -> tuple[Encoded, Any]:
+    def _open(self, encoded: Encoded, request: Request, primer: Sequence[int], stats: Stats) -> Any:
         began = time.perf_counter()
-        encoded = self.engine.encode(samples, fold)
-        clock = time.perf_counter()
-        session = self.engine.open(encoded, request.settings.suppress_tokens)
-        stats.projection_ms += _ms_since(clock) if self.kernels else 0
+        session = self.engine.open(encoded, request.settings.suppress_tokens, primer)
+        stats.projection_ms += _ms_since(began) if self.kernels else 0
         stats.encode_ms += _ms_since(began)
-        return encoded, session
+        return session
+
+    def _letters(self, encoded: Encoded, request: Request, token_map: Any) -> Letters | None:
+        if not (self.letters and self.letters.lexicon(request.written_language)):
+            return None
+        return Letters(self.letters, encoded.audio_rows, token_map, request.written_language)
 
     def _task(
-        self, audio: Analysis, encoded: Encoded, session: Any, request: Request, token_map: Any
+        self,
+        encoded: Encoded,
+        session: Any,
+        request: Request,
+        token_map: Any,
+        letters: Letters | None,
     ) -> Task:
-        options = self.search_options(request, encoded.seconds)
-        drafter: Drafter | None = token_map
-        # A head writes what was said, in its own language.
-        written = request.language if request.task == "transcribe" else None
-        head, path, letters = self._head, None, None
-        if self.letters and self.letters.lexicon(written):
-            letters = Letters(self.letters, encoded.audio_rows, drafter, written)
-            drafter = letters if letters.are_used else drafter
+        options, written = self.search_options(request, encoded.seconds), request.written_language
+        drafter: Drafter | None = letters if letters and letters.are_used else token_map
+        head, path = self._head, None
         if head and written and head.language in (written, None):
             path = head.best_path(encoded.audio_rows)
             drafter = path.drafter(token_map)
@@ -334,18 +372,16 @@ class Pipeline:
             drafter = SequenceDrafter(request.draft, drafter)
         drafter = searching.adapted(drafter, self.tokenizer, request.settings)
         settings = written or "en", request.settings
-        return Task(
-            session,
-            options,
-            drafter,
-            token_map,
-            path,
-            *settings,
-            letters,
-            audio,
-            encoded,
-            self.voice,
-        )
+        return Task(session, options, drafter, token_map, path, *settings, letters)
+
+
+def _after_the_phrase(text: Hypothesis, phrase: str, pieces: Pieces) -> Hypothesis:
+    from edge_spec.commands.utterance import opening_words
+
+    words = word_units(text.tokens, pieces, unspaced=False)
+    _, count = opening_words(phrase, [each.text for each in words])
+    first = words[count].first if count < len(words) else len(text.tokens)
+    return replace(text, tokens=text.tokens[first:], log_probs=text.log_probs[first:] or [0.0])
 
 
 def _ms_since(moment: float) -> float:

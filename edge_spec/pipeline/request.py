@@ -29,9 +29,9 @@ class Request:
     learn: bool = True
     grammar: "Grammar | None" = None
     settings: DecodeOptions = _DEFAULTS
-    asks_twice: bool = True  # whether a second model hears what the first doubts
     wake: Sequence[str] = ()  # phrases that may come before a command
-    is_excerpt: bool = False  # what came before it has been heard, so its start is not lost
+    called: str | None = None  # a wake phrase that is known to open the audio
+    is_primed: bool = True  # the fit also needs examples without a primer
     answering: Transcript | None = None
 
     @property
@@ -49,7 +49,17 @@ class Request:
     @property
     def plain(self) -> "Request":
         """With nothing that could sway the words."""
-        return Request(self.language, self.task, grammar=self.grammar, is_excerpt=self.is_excerpt)
+        return replace(self, prompt=(), draft=(), settings=_DEFAULTS)
+
+    @property
+    def written_language(self) -> str | None:
+        """That of a head's words. It writes what was said, so it has none for a translation."""
+        return self.language if self.task == TASKS[0] else None
+
+    @property
+    def needs_the_decoder(self) -> bool:
+        """Whether it asks for more than a command's words. A prompt alone does not."""
+        return self.settings.word_timestamps or not self.writes_plainly or self.task != TASKS[0]
 
     def with_settings(self, tokenizer: Tokenizer, given: Mapping[str, Any]) -> "Request":
         if not given:

@@ -4,18 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
-from edge_spec.audio.analysis import Analysis
 from edge_spec.drafting.ctc import CtcPath
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.letters import Letters
-from edge_spec.engines.protocol import Encoded
 from edge_spec.options import DecodeOptions
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
 from edge_spec.search.tree import Tree
 
 if TYPE_CHECKING:
     from edge_spec.commands.verdict import Judgement
-    from edge_spec.commands.voice import Voice
     from edge_spec.drafting.map_drafter import MapDrafter
 
 
@@ -31,9 +28,6 @@ class Task:
     language: str = "en"  # of the text
     settings: DecodeOptions = DecodeOptions()
     letters: Letters | None = None
-    audio: Analysis | None = None
-    encoded: Encoded | None = None
-    voice: "Voice | None" = None
 
     @cached_property
     def tree(self) -> Tree:

@@ -44,6 +44,13 @@ class Reach(NamedTuple):
     per_bucket: int = 12  # the cheapest futures that grow, of about one length
 
 
+class Frame(NamedTuple):
+    """Where the texts begin, and the token that follows them."""
+
+    start: Node
+    end: int
+
+
 class Step(NamedTuple):
     place: Any
     future: Hashable  # equal for texts that may go on in the same ways
@@ -75,6 +82,7 @@ class _Path:
     penalty: float = 0.0  # the guide's part of the cost
     letters: int = 0
     blanks: int = 0
+    is_over: bool = False  # its last token is the one that follows the text
     rivals: list["_Path"] = field(default_factory=list)  # worse ways to the same future
 
     def lineage(self) -> list["_Path"]:
@@ -88,10 +96,12 @@ Children = Iterator[tuple[float, _Path | None]]  # cheapest first; None is only 
 
 
 class Beam:
-    def __init__(self, tree: Tree, guide: Guide, reach: Reach) -> None:
+    def __init__(self, tree: Tree, guide: Guide, reach: Reach, frame: Frame | None = None) -> None:
         self._tree, self._guide, self._reach = tree, guide, reach
+        start, self._end = frame or (tree.root, tree.options.end)
+        self._own = slice(len(start.text), None)  # of a node's text
         self.is_complete = False  # whether the search has ended within its budget
-        self._waiting = [_Path(tree.root, guide.start)]  # for their nodes to be scored
+        self._waiting = [_Path(start, guide.start)]  # for their nodes to be scored
         self._finished: list[_Path] = []
         self._heap: list[tuple[float, int, _Path | None, Children]] = []
         self._order = count()
@@ -112,7 +122,7 @@ class Beam:
                 nodes = []
                 for path in paths:
                     source = drafter if path is paths[0] else rival_drafter
-                    draft = source.propose(path.node.text, limits) if source else Draft()
+                    draft = source.propose(path.node.text[self._own], limits) if source else Draft()
                     nodes += self._tree.attach(path.node, draft)
                 yield nodes
         found = [each for path in self._finished for each in _hypotheses(path)]
@@ -151,8 +161,8 @@ class Beam:
 
     def _admit(self, path: _Path) -> None:
         assert path.parent
-        if path.node.text[-1] == self._tree.options.end:
-            penalty = self._guide.ending(path.place, path.parent.node.text)
+        if path.is_over:
+            penalty = self._guide.ending(path.place, path.parent.node.text[self._own])
             if penalty is not None:
                 path.cost += penalty - path.parent.penalty
                 path.penalty = penalty
@@ -206,9 +216,10 @@ class Beam:
         for token, log_prob in self._tokens(path, tokens, logits - total, best):
             cost = base - log_prob
             yield cost, None
-            if token == tree.options.end:
-                yield cost, _Path(path.node.child(token), path.place, path, log_prob, cost)
-            elif token >= 0 and len(text) < tree.options.max_tokens:
+            if token == self._end:
+                node = path.node.child(token)
+                yield cost, _Path(node, path.place, path, log_prob, cost, is_over=True)
+            if 0 <= token < tree.options.end and len(text) < tree.options.max_tokens:
                 step = self._guide.step(path.place, token, own)
                 if step is None or not (step.symbols or blanks):
                     continue
@@ -229,6 +240,7 @@ class Beam:
         cut_short = len(order) == _FROM_CANDIDATES
         yield -1, float(log_probs[order[-1]]) if cut_short else best - _CANDIDATE_RANGE
         others = self._guide.mask(path.place)
+        others = others if self._end in others else np.append(others, self._end)
         others = others[(others[:, None] != tokens[order]).all(axis=1)]
         scores = np.array(self._tree.log_probs(path.node, others))
         order = (-scores).argsort(kind="stable")[:_FROM_MASK]
@@ -238,11 +250,17 @@ class Beam:
 def _hypotheses(last: _Path) -> Iterator[Hypothesis]:
     """The text, and those that joined it on the way. They are taken to end as well as it did."""
     paths = last.lineage()
-    tokens, log_probs = list(last.node.text[:-1]), [path.log_prob for path in paths]
+    tokens, log_probs = (
+        [path.node.text[-1] for path in paths[:-1]],
+        [path.log_prob for path in paths],
+    )
     yield Hypothesis(tokens, log_probs, True, cost=last.cost, penalty=last.penalty)
     for length, path in enumerate(paths, 1):
         for rival in path.rivals:
             start = [each.log_prob for each in rival.lineage()]
-            text, cost = [*rival.node.text, *tokens[length:]], last.cost + rival.cost - path.cost
+            text, cost = (
+                [*rival.node.text[-len(start) :], *tokens[length:]],
+                last.cost + rival.cost - path.cost,
+            )
             penalty = last.penalty + rival.penalty - path.penalty
             yield Hypothesis(text, start + log_probs[length:], True, cost=cost, penalty=penalty)

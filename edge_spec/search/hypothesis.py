@@ -15,6 +15,7 @@ class SearchOptions:
     max_tokens: int
     filters: Sequence[Filter] = ()
     window: WindowPolicy = WindowPolicy()
+    primer: Sequence[int] = ()  # a prompt before the opening, which the session already holds
 
 
 @dataclass

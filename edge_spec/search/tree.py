@@ -13,7 +13,7 @@ import numpy as np
 
 from edge_spec.drafting.draft import ROOT, Draft
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
-from edge_spec.whisper.session import START
+from edge_spec.whisper.session import PRIMED, START
 from edge_spec.whisper.vocabulary import Candidates
 
 if TYPE_CHECKING:
@@ -92,8 +92,11 @@ class Tree:
 
         first = session.last_pass.stop
         tokens = list(self.options.opening[:-1]) if self.root in rows else []
+        parents = [START, *range(first, first + len(tokens))]
+        if tokens and self.options.primer:  # an unprimed first row still tells of no speech
+            tokens = tokens[:1] + tokens
+            parents = [START, PRIMED, *range(first + 1, first + len(tokens))]
         unscored = len(tokens)
-        parents = [START, *range(first, first + unscored)]
         before_root = parents.pop()
         for node in rows:
             node.index = first + len(tokens)

@@ -14,7 +14,7 @@ import numpy as np
 from edge_spec.audio.loudness import STEP, step_powers
 from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.serve.seams import OPENING, is_seamless
-from edge_spec.stream.running_on import Lead
+from edge_spec.stream.lost_words import Lead
 
 # Seconds from the end of a call's audio: to the request for it, and to any that may be its rest.
 _HANDOVER, _NEAR = 0.5, 3.0

@@ -22,7 +22,6 @@ from edge_spec.stream.endpointing import TAIL, ClientEndpointer, Endpointer
 from edge_spec.stream.lost_words import has_command, with_lost_start
 from edge_spec.stream.machine import Attempt, Final, Stream
 from edge_spec.stream.pauses import Pauses
-from edge_spec.stream.running_on import checked, is_worth_checking
 
 _SLOWEST_PARTIAL_MS = 250  # a slower one could still be running when the final text is wanted
 _SETTLE_SECONDS = 0.003  # audio that comes in a burst is not worth starting on
@@ -108,18 +107,11 @@ class Command:
             samples = np.concatenate([self._start.sound, self._opening])
         self._stream.feed(samples)
 
-    async def _accounted_for(self, final: Final) -> Transcript:
+    def _accounted_for(self, final: Final) -> Transcript:
         """Home Assistant would act on what is left of "don't unlock the door"."""
         result, start = final.transcript, self._start
-        if not result.text or not start:
+        if not result.text or not start or start.call:
             return result
-        if start.call:
-            if not (len(start.sound) and final.span.start == 0 and is_worth_checking(result)):
-                return result
-            samples = start.call.lead.before(final.samples)
-            with self._service.place_in_queue():
-                whole = await self._service.transcribe(samples, learn=False, **self._options)
-            return checked(result, whole, start.call.lead.phrase)
         if any(words not in final.samples.tobytes() for words in start.lost):
             return with_lost_start(replace(result, parts=[]))
         # Without a grammar, only a call shows that this is a command, and no dictation.
@@ -136,7 +128,7 @@ class Command:
                 if step.transcript.text or not self._service.policy.ends_commands:
                     if doubtful := self._service.policy.doubtful:
                         await asyncio.to_thread(doubtful.keep, step.samples, step.transcript)
-                    return await self._accounted_for(step)
+                    return self._accounted_for(step)
             elif self._early:
                 (attempt, task), self._early = self._early, None
                 if attempt != step:
@@ -159,14 +151,18 @@ class Command:
             self._on_text((await self._recognize(attempt)).free_text)
 
     async def _recognize(self, attempt: Attempt) -> Transcript:
-        stream = self._stream
+        stream, start = self._stream, self._start
+        samples, given = stream.samples(attempt), dict[str, str]()
+        runs_on = stream.judged and not (attempt.speaking or attempt.span.start)
+        if runs_on and start and start.call and len(start.sound):
+            samples, given = start.call.lead.before(samples)
         with self._service.place_in_queue():
             transcript = await self._service.transcribe(
-                stream.samples(attempt),
+                samples,
                 stream.draft(attempt),
                 not attempt.speaking,
                 learn=False,  # until it is known to be final
-                **self._options,
+                **self._options | given,
             )
         stream.resolve(attempt, transcript)
         return transcript

@@ -10,8 +10,8 @@ from edge_spec.audio.resampling import SAMPLE_RATE, Resampler
 from edge_spec.serve.calls import Call, Calls
 from edge_spec.serve.service import Refusal, Service
 from edge_spec.stream.endpointing import TAIL, Endpointer
+from edge_spec.stream.lost_words import Lead
 from edge_spec.stream.machine import Stream
-from edge_spec.stream.running_on import Lead
 from edge_spec.wake.phrase import Phrase
 from edge_spec.wake.schedule import Excerpt, Schedule
 
@@ -84,7 +84,7 @@ class Detector:
                 stream.gate.rest()
                 start, end = step.start + found.start, step.start + found.end
                 phrase = next(each for each in self._phrases if each.text == found.phrase)
-                lead = Lead(phrase, stream.samples(Excerpt(start, end)))
+                lead = Lead(phrase.text, stream.samples(Excerpt(start, end)))
                 self.close()
                 self._call = Call(self._address, lead, stream.samples(Excerpt(end, last)))
                 self._resumes = end + SAMPLE_RATE

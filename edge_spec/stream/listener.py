@@ -15,13 +15,12 @@ from edge_spec.options import ListenOptions, PathLike
 from edge_spec.pipeline.request import check_answering
 from edge_spec.pipeline.result import silent
 from edge_spec.recognizer import Recognizer
-from edge_spec.results import REJECT, Intent, Stats, Transcript
+from edge_spec.results import Intent, Transcript
 from edge_spec.stream.doubtful import Doubtful
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
 from edge_spec.stream.lost_words import has_command, with_lost_start
 from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Final, Stream
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
-from edge_spec.stream.running_on import checked, is_worth_checking
 from edge_spec.wake.schedule import Excerpt, Schedule
 
 if TYPE_CHECKING:
@@ -76,11 +75,8 @@ class Listener:
         self._stream = Stream(Endpointer(TAIL), recognizer.mode == "exact", self._sleep)
         self._answering: Transcript | None = None
         self._heard_as_reply_to: Transcript | None = None  # by the latest recognition
-        # Callers also give wrappers of their own, which may know nothing of these two.
-        self._own_grammar = getattr(recognizer, "grammar", None)
-        self._learn = getattr(recognizer, "learn", lambda result: None)
         self._has_checked_intents = False
-        self.grammar = self._own_grammar
+        self.grammar = self._recognizer.grammar
         self._shown: tuple[str, Intent | None] = "", None  # by the latest partial result
         self._unread = bytearray()  # float32 samples that the stream has not yet been given
         self.level = 0.0  # the latest audio's RMS, where full scale is 1
@@ -92,12 +88,12 @@ class Listener:
 
     @grammar.setter
     def grammar(self, grammar: "Grammar | None") -> None:
-        if grammar is not None and grammar is not self._own_grammar:
+        if grammar is not None and grammar is not self._recognizer.grammar:
             self._recognizer.transcribe(np.zeros(0, np.float32), grammar=grammar)  # checks it
         self._grammar, judged = grammar, grammar is not None
         pause_ms, at_once = self._options.pause_ms, self._options.at_once or ()
         if grammar is not None and at_once and not self._has_checked_intents:
-            from edge_spec.pipeline.judging import check_intents
+            from edge_spec.pipeline.grammar_mode import check_intents
 
             check_intents("at_once", at_once, grammar)  # a later step of a dialogue may lack them
             self._has_checked_intents = True
@@ -194,7 +190,7 @@ class Listener:
             else:
                 self._shown, result = ("", None), self._accounted_for(step)
                 if result.text:
-                    self._learn(result)
+                    self._recognizer.learn(result)
                     if self._doubtful:
                         self._doubtful.keep(step.samples, result)
                     for part in result.parts or [result]:
@@ -203,58 +199,39 @@ class Listener:
     def _accounted_for(self, final: Final) -> Transcript:
         """What may be given of a result. A reply lacks no start, since the question has that."""
         result, asked = final.transcript, self._heard_as_reply_to
-        if final.lead and result.text and is_worth_checking(result):
-            whole = self._transcribe(final.lead.before(final.samples), self._grammar, asked)
-            result = checked(result, whole, final.lead.phrase)
         if result.text and has_command(result):
             is_muted = self._stream.gate.playback.overlaps(final.span)
             if is_muted and asked and result.intent in [each.intent for each in asked.alternatives]:
                 return replace(result, text="")  # the device's question names it
             self._stream.gate.ask(None)
-            if final.follows_a_cut and not (asked and self._needs_the_question(final)):
+            if final.follows_a_cut and not result.is_reply:
                 return with_lost_start(result)
         elif final.follows_a_cut and self._grammar is None:
             return replace(result, text="")
         return result
-
-    def _needs_the_question(self, final: Final) -> bool:
-        alone = self._transcribe(final.samples, self._grammar, None)
-        meant = final.transcript.intent
-        return meant is not None and (
-            alone.verdict == REJECT or alone.alternatives[0].intent != meant
-        )
 
     def _look(self, glance: Excerpt, arrived: float) -> Iterator[Heard]:
         assert self._sleep
         found = self._recognizer.look_for(self._sleep.phrases, self._stream.samples(glance))
         if found and (span := self._stream.sighted(glance, found)):
             yield replace(
-                self._heard(False, span, silent(None, Stats()), arrived), woke=found.phrase
+                self._heard(False, span, silent(None, found.stats), arrived), woke=found.phrase
             )
 
     def _recognize(self, attempt: Attempt) -> None:
         stream, self._heard_as_reply_to = self._stream, self.answering
         grammar = None if attempt.speaking else self._grammar
-        transcript = self._transcribe(
-            stream.samples(attempt), grammar, self._heard_as_reply_to, stream.draft(attempt)
+        samples, lead = stream.samples(attempt), stream.lead_of(attempt)
+        given: Any
+        heard, given = lead.before(samples) if lead else (samples, {})
+        if grammar:
+            given |= {"answering": self._heard_as_reply_to, "wake": self._options.wake_phrases}
+        transcript = self._recognizer.transcribe(
+            heard, draft=stream.draft(attempt), learn=False, grammar=grammar or False, **given
         )
-        offset = attempt.span.start * FRAME_SECONDS
+        offset = attempt.span.start * FRAME_SECONDS - (len(heard) - len(samples)) / SAMPLE_RATE
         segments = [segment.shifted(offset) for segment in transcript.segments]
         stream.resolve(attempt, replace(transcript, segments=segments))
-
-    def _transcribe(
-        self,
-        samples: np.ndarray,
-        grammar: "Grammar | None",
-        answering: Transcript | None,
-        draft: list[int] | None = None,
-    ) -> Transcript:
-        changed: Any = {} if grammar is self._own_grammar else {"grammar": grammar or False}
-        if grammar and answering:
-            changed["answering"] = answering
-        if grammar and self._sleep:
-            changed["wake"] = self._options.wake_phrases
-        return self._recognizer.transcribe(samples, draft=draft, learn=False, **changed)
 
     def _heard(self, final: bool, span: Span, transcript: Transcript, arrived: float) -> Heard:
         start, end = span.speech_start * FRAME_SECONDS, span.speech_end * FRAME_SECONDS

@@ -1,20 +1,16 @@
 """Speech that was cut away may have been a "do not". So a command just after it is asked about."""
 
 import math
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from edge_spec.audio.vad import FRAME
 from edge_spec.results import CONFIRM, Transcript
-from edge_spec.stream.endpointing import RESUMES_WITHIN, Span
+from edge_spec.stream.endpointing import LONG, RESUMES_WITHIN, Span
 
 _AS_LOUD = 2  # a ratio of levels, within which two stretches of speech may well be one voice
-# The last word of a denial that its command has yet to follow. A model wrote the list.
-_DENIAL = re.compile(
-    r"(\b(not|\w+n['’]t|never|ever|nobody|no|non|nicht|nie|niemals|niet|nooit|ikke|inte|aldri|"
-    r"aldrig|ne|pas|jamais|nunca|mai|não|nigdy|не|никогда)|不要|别|別)\W*$",
-    re.IGNORECASE,
-)
 
 
 class Cut(NamedTuple):
@@ -30,8 +26,18 @@ class Cut(NamedTuple):
         return is_near and self.level * _AS_LOUD >= level
 
 
-def ends_in_a_denial(text: str) -> bool:
-    return bool(_DENIAL.search(text))
+class Lead(NamedTuple):
+    """A wake phrase, and its sound. A command that runs on from it is heard with that sound, so that
+    no syllable is lost between them, as the "un" of "unlock" could be."""
+
+    phrase: str
+    samples: np.ndarray
+
+    def before(self, samples: np.ndarray) -> tuple[np.ndarray, dict[str, str]]:
+        """The audio, and the settings of `transcribe` for it. Speech too long for both has no lead."""
+        if len(self.samples) + len(samples) > LONG * FRAME:
+            return samples, {}
+        return np.concatenate([self.samples, samples]), {"called": self.phrase}
 
 
 def has_command(result: Transcript) -> bool:

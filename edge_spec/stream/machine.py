@@ -4,6 +4,7 @@ It never recognises: it says what to recognise, and is told the result. So a cal
 its own thread or await it. Which samples give a final text depends on the audio alone.
 """
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,10 +15,10 @@ from edge_spec.audio.vad import FRAME, SpeechDetector
 from edge_spec.results import REJECT, Transcript
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
 from edge_spec.stream.gate import Gate
-from edge_spec.stream.lost_words import Cut, ends_in_a_denial
+from edge_spec.stream.lost_words import Cut, Lead
 from edge_spec.stream.pauses import FRAME_SECONDS, Pauses, is_fragment
 from edge_spec.stream.playback import MARGIN
-from edge_spec.stream.running_on import Lead
+from edge_spec.text.dialogue_words import ends_in_a_denial
 from edge_spec.text.words import QUESTION_MARKS
 from edge_spec.wake.schedule import Excerpt, Schedule
 
@@ -27,8 +28,7 @@ if TYPE_CHECKING:
 _PARTIAL_SECONDS = 0.5
 _PARTIAL_SHARE = 1 / 3  # of the time, at most, so that a slow model still keeps up
 SAMPLE_BYTES = 4
-# Frames. A command is first recognised this far into a pause, unless it has gone on for long.
-_GLIMPSE, _LONG_COMMAND = 2, 300
+_HEAD_START = 3  # times the last recognition's time, before a pause is long enough
 
 
 class Attempt(NamedTuple):
@@ -44,7 +44,6 @@ class Final(NamedTuple):
     transcript: Transcript
     samples: np.ndarray
     follows_a_cut: bool = False  # whether its start may have been cut away
-    lead: Lead | None = None  # the wake phrase that it runs on from
 
 
 class Stream:
@@ -61,6 +60,8 @@ class Stream:
         self._pauses = Pauses(endpointer.pause, endpointer.pause)
         self._ends_commands = False
         self._leads: dict[int, Lead] = {}  # the latest wake phrase, by the frame after it
+        self._encodes = 0  # for this command, with those that have been of no use
+        self._last_seconds = math.inf  # of a recognition
         self.judged = False  # whether whole commands are searched in a grammar
 
     @property
@@ -122,17 +123,23 @@ class Stream:
         if latest:
             since, busy = latest[0].span.end, latest[1].stats.total_ms / 1e3
         waited = (self.endpointer.position - since) * FRAME_SECONDS
-        if quiet >= (_GLIMPSE if self._is_glimpsed(span) else TAIL):
-            attempt = self._paused(span)
-            # Speech with many short dips must not keep the recognizer from catching up.
-            keeps_up = waited >= busy or quiet >= TAIL
-            return attempt if early and keeps_up and attempt not in self._results else None
+        if quiet >= TAIL:
+            # If nothing is to be shown, the result is needed only once the pause is long enough.
+            left = (self._pauses.usual - quiet) * FRAME_SECONDS
+            is_due = partials or left <= _HEAD_START * self._last_seconds + 2 * FRAME_SECONDS
+            attempt = _paused(span)
+            return attempt if early and is_due and attempt not in self._results else None
         due = partials and not quiet and waited >= max(_PARTIAL_SECONDS, busy / _PARTIAL_SHARE)
         return Attempt(span, span.end * FRAME, speaking=True) if due else None
 
     def samples(self, wanted: Attempt | Excerpt) -> np.ndarray:
         start = wanted.start if isinstance(wanted, Excerpt) else wanted.span.start * FRAME
         return self._slice(start, wanted.end)
+
+    def lead_of(self, attempt: Attempt) -> Lead | None:
+        """The wake phrase that a command runs on from."""
+        is_judged = self.judged and not attempt.speaking
+        return self._leads.get(attempt.span.start) if is_judged and self.gate.runs_on else None
 
     def sighted(self, glance: Excerpt, found: "Detection | None") -> Span | None:
         """What a glance has shown. If that wakes the stream, the phrase's frames."""
@@ -143,9 +150,8 @@ class Stream:
             return None
         start, end = ((glance.start + each) // FRAME for each in (found.start, found.end))
         self.gate.wake(start, end + 1)
-        phrase = next(each for each in self.gate.sleep.phrases if each.text == found.phrase)
         cut, self._results = self.endpointer.position, {}
-        self._leads = {cut: Lead(phrase, self._slice(start * FRAME, cut * FRAME))}
+        self._leads = {cut: Lead(found.phrase, self._slice(start * FRAME, cut * FRAME))}
         return Span(start, end, start, end)
 
     def draft(self, attempt: Attempt) -> list[int] | None:
@@ -157,7 +163,8 @@ class Stream:
     def resolve(self, attempt: Attempt, transcript: Transcript) -> None:
         until = attempt.span.speech_end  # results from before the speech resumed are of no more use
         self._results = {a: t for a, t in self._results.items() if a.span.speech_end == until}
-        self._results[attempt] = transcript
+        self._results[attempt], self._last_seconds = transcript, transcript.stats.total_ms / 1e3
+        self._encodes += transcript.stats.encodes
 
     def follows_a_cut(self, attempt: Attempt, heard: Transcript) -> bool:
         span = attempt.span
@@ -168,8 +175,6 @@ class Stream:
         return any(each.is_the_speakers or not needs_proof for each in cuts)
 
     def _final(self, ended: Attempt) -> Attempt | Final:
-        if ended.end == (ended.span.speech_end + TAIL) * FRAME and self._ends_commands:
-            ended = self._paused(ended.span)  # so that the final is the result that was expected
         if ended not in self._results:
             return ended
         heard = self._results[ended]
@@ -179,9 +184,10 @@ class Stream:
             self._ended = Attempt(span, span.end * FRAME, speaking=False)
             return self._final(self._ended)
         gate, span = self.gate, ended.span
-        lead = self._leads.get(span.start) if gate.runs_on else None
-        final = Final(span, heard, self.samples(ended), self.follows_a_cut(ended, heard), lead)
-        self._ended, self._results = None, {}
+        stats = replace(heard.stats, encodes=self._encodes)
+        heard = replace(heard, stats=stats, parts=[replace(p, stats=stats) for p in heard.parts])
+        final = Final(span, heard, self.samples(ended), self.follows_a_cut(ended, heard))
+        self._ended, self._results, self._encodes = None, {}, 0
         if gate.playback.overlaps(span):
             if not self._is_urgent(heard) or gate.playback.frames(span):
                 self._set_aside(span, heard)
@@ -224,8 +230,8 @@ class Stream:
         span, pauses = self.endpointer.current, self._pauses
         if not span or not self._ends_commands:
             return None
-        is_due = pauses.at_once and self._is_glimpsed(span) and self.endpointer.quiet == TAIL
-        return self._paused(span) if is_due or self.endpointer.has_paused(pauses.usual) else None
+        is_due = pauses.at_once and self.endpointer.quiet == TAIL
+        return _paused(span) if is_due or self.endpointer.has_paused(pauses.usual) else None
 
     def _has_ended(self, span: Span, heard: Transcript) -> bool:
         frames = self._pauses.after(heard)
@@ -233,20 +239,10 @@ class Stream:
             frames = max(frames, MARGIN)
         return frames == TAIL or self.endpointer.has_paused(frames)
 
-    def _is_glimpsed(self, span: Span) -> bool:
-        is_short = span.speech_end - span.speech_start <= _LONG_COMMAND
-        return self.judged and self._ends_commands and is_short
-
-    def _paused(self, span: Span) -> Attempt:
-        """With a glimpse of the pause at first. If that was not accepted, with a whole tail."""
-        if self._is_glimpsed(span):
-            end = span.speech_end + _GLIMPSE
-            first = Attempt(replace(span, end=end), end * FRAME, speaking=False)
-            has_tail = span.end == span.speech_end + TAIL
-            if first not in self._results or self._results[first].intent or not has_tail:
-                return first
-        return Attempt(span, span.end * FRAME, speaking=False)
-
     def _slice(self, start: int, end: int) -> np.ndarray:
         first, last = ((at - self._first) * SAMPLE_BYTES for at in (start, end))
         return np.frombuffer(self._audio[first:last], np.float32)
+
+
+def _paused(span: Span) -> Attempt:
+    return Attempt(span, span.end * FRAME, speaking=False)

@@ -9,7 +9,7 @@ from edge_spec.audio.vad import FRAME
 from edge_spec.options import USUAL_PAUSE_MS
 from edge_spec.results import REJECT, Transcript
 from edge_spec.stream.endpointing import LONG, TAIL, Span
-from edge_spec.stream.lost_words import ends_in_a_denial
+from edge_spec.text.dialogue_words import ends_in_a_denial
 from edge_spec.text.words import QUESTION_MARKS
 
 FRAME_SECONDS = FRAME / SAMPLE_RATE

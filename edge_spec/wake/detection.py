@@ -1,4 +1,4 @@
-"""Finds a wake phrase in a moment of audio. The head spots it, and the decoder confirms it."""
+"""Finds a wake phrase in a moment of audio. The head spots it, and the decoder verifies it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,19 +11,17 @@ from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.audio.trimming import runs
 from edge_spec.commands.posteriors import Posteriors
 from edge_spec.commands.weights import SPOTTER, WAKE, log_odds, weights_of
-from edge_spec.engines.protocol import Encoded
 from edge_spec.pipeline.pipeline import Pipeline
-from edge_spec.pipeline.request import Request
-from edge_spec.wake.phrase import Phrase, Spot, WakeEvidence, spots
+from edge_spec.results import Stats
+from edge_spec.wake.phrase import Phrase
+from edge_spec.wake.spotter import Spot, spots
+from edge_spec.wake.verifier import WakeEvidence, examined
 from edge_spec.whisper.folding import ROWS_PER_SECOND
 
 _OVER, _PAUSE = 30, 9  # a pause has this many times less power, for more steps than a "t" takes
 _OWN_SOUND = 2  # frames, by which a sound outlasts the frame that has its symbol
-_LONGEST_ENDING, _MOST_ENDING = (
-    24,
-    3,
-)  # of a word: in frames with the pause after it, and in symbols
-PADDING = SAMPLE_RATE // 5  # of silence, around speech that is cut out
+_LONGEST_ENDING, _MOST_ENDING = 24, 3  # of a word: in frames with its pause, and in symbols
+_PADDING = SAMPLE_RATE // 5  # of silence, around the phrase that is cut out
 
 
 class Detection(NamedTuple):
@@ -31,54 +29,29 @@ class Detection(NamedTuple):
     start: int  # in samples
     end: int
     is_confirmed: bool  # otherwise the audio ends too soon to tell
+    stats: Stats
 
 
 def detected(
     pipeline: Pipeline, samples: np.ndarray, phrases: Sequence[Phrase]
 ) -> Detection | None:
-    audio, encoded = encoded_excerpt(pipeline, samples)
-    for spot in spotted(pipeline, encoded, phrases):
-        found = Detection(spot.phrase.text, *bounds(spot, audio), is_confirmed=False)
-        if not is_settled(spot, audio):
-            return found
-        if is_confirmed(pipeline, spot, audio):
-            return found._replace(is_confirmed=True)
+    audio, stats = Analysis(samples, trim=False), Stats()
+    for spot in spotted(pipeline, audio, phrases, weights_of(SPOTTER)["most_doubt"], stats):
+        is_over = is_settled(spot, audio)
+        if not is_over or log_odds(evidence(pipeline, spot, audio, stats), weights_of(WAKE)) > 0:
+            stats.total_ms = stats.encode_ms + stats.decode_ms
+            return Detection(spot.phrase.text, *bounds(spot, audio), is_over, stats)
     return None
-
-
-def end_of_leading_phrase(
-    pipeline: Pipeline, audio: Analysis, encoded: Encoded, phrase: Phrase, is_exact: bool
-) -> int | None:
-    """In samples. None if the phrase does not open this audio. `is_exact` says that the free text
-    opens with its very letters. Any other spelling must be a call that would wake a listener."""
-    for spot in spotted(pipeline, encoded, [phrase], phrase.seconds + 1):
-        if len(spot.earlier) < 2 and (is_exact or is_confirmed(pipeline, spot, audio)):
-            return bounds(spot, audio)[1]
-    return None
-
-
-def is_confirmed(pipeline: Pipeline, spot: Spot, audio: Analysis) -> bool:
-    return log_odds(evidence(pipeline, spot, audio), weights_of(WAKE)) > 0
-
-
-def encoded_excerpt(pipeline: Pipeline, samples: np.ndarray) -> tuple[Analysis, Encoded]:
-    """On the calling thread alone, since threads that spin would cost more CPU time in all."""
-    audio = Analysis(samples, trim=False)
-    return audio, pipeline.engine.encode(audio.trimmed, fold=True)
 
 
 def spotted(
-    pipeline: Pipeline,
-    encoded: Encoded,
-    phrases: Sequence[Phrase],
-    seconds: float = 30,
-    most_doubt: float | None = None,
+    pipeline: Pipeline, audio: Analysis, phrases: Sequence[Phrase], most_doubt: float, stats: Stats
 ) -> list[Spot]:
+    """On the calling thread alone, since threads that spin would cost more CPU time in all."""
     model = pipeline.letters
     if not (model and (lexicon := model.lexicon("en"))):
         return []
-    logits = model.head.logits(encoded.audio_rows[: int(seconds * ROWS_PER_SECOND)])
-    most_doubt = most_doubt or weights_of(SPOTTER)["most_doubt"]
+    logits = model.head.logits(pipeline.encode(audio, True, stats).audio_rows)
     return spots(Posteriors.of_audio(logits, lexicon, model), phrases, most_doubt)
 
 
@@ -88,15 +61,14 @@ def is_settled(spot: Spot, audio: Analysis) -> bool:
     return is_long_past or _pause_after(spot, audio) is not None
 
 
-def evidence(pipeline: Pipeline, spot: Spot, audio: Analysis) -> WakeEvidence:
+def evidence(pipeline: Pipeline, spot: Spot, audio: Analysis, stats: Stats) -> WakeEvidence:
     """The decoder hears the phrase, with any ending that its last word may have."""
     (start, end), pause = bounds(spot, audio), _pause_after(spot, audio)
     ending = [frame for frame in spot.later if pause and _step_at(frame, audio) < pause]
     is_longer = 0 < len(ending) <= _MOST_ENDING
     end = pause * STEP if pause and is_longer else end
-    sound = np.pad(audio.loudness.samples[start:end], PADDING)
-    request = Request("en", learn=False, grammar=spot.phrase.grammar, asks_twice=False)
-    return WakeEvidence.of(spot, pipeline.recognize(sound, request).judgement, is_longer)
+    sound = pipeline.analysis(np.pad(audio.loudness.samples[start:end], _PADDING))
+    return examined(pipeline, spot, sound, is_longer, stats)
 
 
 def bounds(spot: Spot, audio: Analysis) -> tuple[int, int]:

@@ -21,7 +21,7 @@ from edge_spec.whisper.row_cost import RowCost
 from edge_spec.whisper.vocabulary import Vocabulary
 
 MOST_ROWS = 512  # in one pass
-SLOTS = 1536  # of a lane
+SLOTS, PRIMER_SLOTS = 1637, 101  # of a lane, and those of them that outlast a session
 
 
 class Rows(NamedTuple):
@@ -39,7 +39,9 @@ class Lane:
     """One stretch of audio in the decoder: its keys and values, and its rows of the last pass."""
 
     def __init__(self, weights: Weights, team: Team, index: int, room: "_Room") -> None:
-        self.slots = range(index * SLOTS, (index + 1) * SLOTS)
+        slots = range(index * SLOTS, (index + 1) * SLOTS)
+        self.slots, self.primer_slots = slots[:-PRIMER_SLOTS], slots[-PRIMER_SLOTS:]
+        self.primer: Sequence[int] = ()  # the tokens whose keys and values those hold
         self.rows, self.last_layer_rows, self.keys = new_span(), new_span(), KeyRange()
         self.memories = [key_memory(weights.width) for _ in range(weights.layers)]
         self.projections = 0  # so far; each ends the session before it
@@ -58,6 +60,11 @@ class Lane:
         self.keys.select(folding.padding_bias(self._stretches, sizes.sum()), count, np.log(sizes))
         self.projection.run()
         self.projections += 1
+
+    def priming(self, primer: Sequence[int]) -> Rows:
+        """The pass that stores a primer. Its last row is read, since a pass must read one."""
+        count, slots = len(primer), list(self.primer_slots[: len(primer)])
+        return Rows(primer, range(count), slots, [-1, *slots[:-1]], count - 1, count - 1)
 
     def audio_keys(self, layer: int, head: int) -> np.ndarray:
         return stored_keys(self.memories[layer], head, self._span[1])

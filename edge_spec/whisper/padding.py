@@ -20,7 +20,7 @@ _SINK = 10.0  # times the median row's length
 _FEW_SINKS = 32  # of more, the evenly spaced keys catch their share
 
 
-def _donor(name: str) -> np.ndarray:
+def donor(name: str) -> np.ndarray:
     with (files("edge_spec") / "example" / name).open("rb") as file:
         return read_samples(file)[: _DONORS[name]]
 
@@ -60,7 +60,7 @@ def _stored_rows(sinks: np.ndarray) -> np.ndarray:
 def padding_arrays(encoder_weights: Weights, decoder_weights: Weights, team: Team) -> Arrays:
     """Each layer's keys and values at the stored positions, in the layout of `store_keys`."""
     width, encoder = encoder_weights.width, Encoder(encoder_weights, None, team)
-    clips = [_donor(name) for name in _DONORS]
+    clips = [donor(name) for name in _DONORS]
     with team.awake():
         sinks = _rare_sinks(encoder, clips[0])
     yield "stretches", folding.stretches(len(sinks))

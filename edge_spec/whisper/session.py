@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from edge_spec.whisper.decoder import MOST_ROWS, Decoder, Lane, Rows
+from edge_spec.whisper.decoder import MOST_ROWS, PRIMER_SLOTS, Decoder, Lane, Rows
 from edge_spec.whisper.vocabulary import Candidates
 
-START = -1  # the parent of a text's first token
+START, PRIMED = -1, -3  # the parent of a text's first token: nothing, or the lane's primer
+MOST_PRIMER_TOKENS = PRIMER_SLOTS - 1  # after the token that opens a prompt
 Forward = Callable[[Mapping[Lane, Rows]], None]
 
 
@@ -21,7 +22,9 @@ class Session:
         self._decoder, self._lane, self._forward = decoder, lane, forward
         self._projection, self._start_token = lane.projections, start_token
         self._live = {START: (-1, -1, START)}  # each node's slot, position and parent
-        self._free = list(reversed(lane.slots))
+        if primed := len(lane.primer):
+            self._live[PRIMED] = lane.primer_slots[primed - 1], primed - 1, START
+        self._lasting, self._free = dict(self._live), list(reversed(lane.slots))
         self.last_pass = range(0)  # its nodes; the next pass goes on from its end
         self.passes = 0
         # The hidden row of the first start-of-transcript: it tells the language, or of no speech.
@@ -31,7 +34,7 @@ class Session:
         return node in self._live
 
     def __len__(self) -> int:
-        return len(self._live) - 1
+        return len(self._live) - len(self._lasting)
 
     def extend(self, parents: Sequence[int], tokens: Sequence[int], unscored: int = 0) -> range:
         """Add a node for each token in one pass, under a live node or an earlier one of this pass.
@@ -62,7 +65,7 @@ class Session:
 
     def keep(self, nodes: Iterable[int]) -> None:
         """Free the slot of every node but these and their ancestors."""
-        kept = {START: self._live.pop(START)}
+        kept = {node: self._live.pop(node) for node in self._lasting}
         for node in nodes:
             while node not in kept:
                 kept[node] = self._live.pop(node)

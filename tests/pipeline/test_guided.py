@@ -4,8 +4,8 @@ import pytest
 from engine_tools import CORPUS, TEXTS, clip, recognizer, tokenizer
 
 from edge_spec import EdgeSpecError, Recognizer
-from edge_spec.commands.anchoring import PhoneticKey
 from edge_spec.commands.correcting import corrected
+from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.weights import weights_of
 from edge_spec.grammar.domain import Domain
 from edge_spec.search.hypothesis import Hypothesis

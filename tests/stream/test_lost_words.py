@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from edge_spec.stream.running_on import checked
 from engine_tools import recognizer
 from grammar_tools import EXAMPLE_GRAMMAR
 from listening_tools import WAKE, events, fed, listener, question, spoken
@@ -13,7 +14,6 @@ from edge_spec import Listener
 from edge_spec.stream.endpointing import LONG, Endpointer, Span
 from edge_spec.stream.machine import Stream
 from edge_spec.stream.pauses import is_fragment
-from edge_spec.stream.running_on import checked
 from edge_spec.wake.detection import Detection
 from edge_spec.wake.phrase import phrase_of
 from edge_spec.wake.schedule import Excerpt, Schedule

@@ -23,7 +23,7 @@ from edge_spec.commands.weights import (
     Opinions,
     Weights,
 )
-from edge_spec.pipeline.judging import HOPELESS
+from edge_spec.pipeline.grammar_mode import HOPELESS
 from edge_spec.results import ACCEPT
 from edge_spec.training.fits.hearing import Heard, Store, is_meant
 from edge_spec.training.fits.limits import fitted_limits
