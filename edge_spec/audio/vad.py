@@ -9,10 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.errors import EdgeSpecError
 from edge_spec.storage import cached
 
 FRAME = 512  # samples: 32 ms
+FRAME_SECONDS = FRAME / SAMPLE_RATE
+# Speech must reach START once, and then goes on for as long as it stays above HOLD.
+START, HOLD = 0.5, 0.35
 _CONTEXT = 64  # samples before a frame that the model also sees
 _USUAL_LEVEL = 0.06  # RMS; the model is less sure of quiet speech
 

@@ -85,10 +85,10 @@ def _example(pipeline: "Pipeline", clip: "Clip") -> _Example | None:
     assert clip.text and pipeline.request.grammar
     samples = read_samples(clip.path)
     heard = pipeline.recognize(samples, pipeline.request) if len(samples) <= WINDOW else None
-    if not (heard and heard.encoded and heard.audio):
+    if not (heard and heard.encoded):
         print(f"{clip.name} is left out: it has no speech, or is over 30 s long.", file=sys.stderr)
         return None
-    own = print_of(heard.encoded.audio_rows, heard.audio.trimmed)
+    own = print_of(heard.encoded.audio_rows, pipeline.analysis(samples).trimmed)
     intent = pipeline.request.grammar.match(clip.text)
     return _Example(clip.text, intent, samples, own, heard.transcript.free_text)
 

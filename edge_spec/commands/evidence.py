@@ -90,15 +90,6 @@ class Evidence(NamedTuple):
     head_exact: float = 0.0  # its most doubtful stretch, if it is the free text
 
 
-# Only these can raise a probability. The fit holds every other weight at zero or below.
-SUPPORTING = frozenset(
-    "bias free_doubt lead length same_sounds same_phonemes gap_in_changes rarity lost_start "
-    "head_lead head_gain".split()
-)
-# These say how far the others can be trusted, so their weights may have either sign.
-UNSIGNED = frozenset({"head_blur", "head_exact"})
-
-
 def of_sentence(reading: Reading, spoken: Speech) -> dict[str, float]:
     """The features that need no audio."""
     key = spoken.alphabet.key(reading.heard_part or reading.text)
@@ -127,14 +118,9 @@ def examine(
 class _Examiner:
     def __init__(self, n_best: NBest, phonetic: PhoneticKey, posteriors: Posteriors | None) -> None:
         self._n_best, self._phonetic, self._posteriors = n_best, phonetic, posteriors
-        self._free, self._text = (
-            Worded.of(n_best.free, phonetic),
-            phonetic.decode(n_best.free.tokens).strip(),
-        )
-        self._key, self._sounds = (
-            phonetic.key(n_best.free.tokens),
-            phonetic.sounds(n_best.free.tokens),
-        )
+        tokens = n_best.free.tokens
+        self._free, self._text = Worded.of(n_best.free, phonetic), phonetic.decode(tokens).strip()
+        self._key, self._sounds = phonetic.key(tokens), phonetic.sounds(tokens)
         self._free_doubt = damped(sum(_spoken_doubts(n_best.free, phonetic)))
 
     def of(self, reading: Reading) -> Evidence:
@@ -183,16 +169,9 @@ class _Examiner:
 
     def _is_other_name(self, old: Words, new: Words, names: Sequence[str]) -> bool:
         """A capital shows a name: the list's, or the free text's after its first word."""
-        phonetic = self._phonetic
-        written, words = (
-            phonetic.decode(old.tokens),
-            [word for name in names for word in name.split()],
-        )
-        own = [
-            word
-            for word in words
-            if (key := phonetic.speech.alphabet.key(word)) and key in new.keys
-        ]
+        phonetic, key = self._phonetic, self._phonetic.speech.alphabet.key
+        written = phonetic.decode(old.tokens)
+        own = [word for name in names for word in name.split() if (key(word) or None) in new.keys]
         if not (own and old.keys):
             return False
         is_name = any(word[0].isupper() for word in own) or (

@@ -19,6 +19,7 @@ class Nominee(NamedTuple):
     reading: Reading
     said: str  # with its numbers in words
     lead: float  # in nats, over the next meaning
+    distance: float  # see `Proposals`
 
     def evidence(self, posteriors: Posteriors, shared: dict[str, float]) -> Evidence:
         reading = self.reading
@@ -29,11 +30,13 @@ class Nominee(NamedTuple):
 
 def nominee_of(posteriors: Posteriors, guide: GrammarGuide, onset: float) -> Nominee | None:
     """None if the words have two meanings, or could be the end of another command."""
-    found = list(islice(distinct(posteriors.proposals(guide.start.state), guide), 2))
+    proposals = posteriors.proposals(guide.start.state)
+    found = list(islice(distinct(proposals, guide), 2))
     if not found or len(guide.meanings_of(found[0][1])) > 1:
         return None
     meaning, said, doubt = found[0]
     reading = Reading.of(meaning, [], guide)
     if onset and longer_rival(reading, guide):
         return None
-    return Nominee(reading, said, (found[1][2] if found[1:] else math.inf) - doubt)
+    lead = (found[1][2] if found[1:] else math.inf) - doubt
+    return Nominee(reading, said, lead, proposals.distance)

@@ -23,6 +23,7 @@ from edge_spec.commands.verdict import FAR, OUT_OF_BUDGET, Judgement, Part, Scor
 from edge_spec.commands.voice import Likeness
 from edge_spec.commands.weights import (
     GATE,
+    LEAST,
     SEARCH,
     SECOND,
     WITH_PHONEMES,
@@ -73,39 +74,40 @@ class Interpreter:
         self, recording: Recording, guide: GrammarGuide, commands: GrammarGuide, policy: Policy
     ) -> None:
         """`guide` also has the replies to an open question, and `commands` has none."""
-        self._recording, self._guide, self._commands = recording, guide, commands
+        self.recording, self._guide, self._commands = recording, guide, commands
         self._policy, letters = policy, recording.letters
         self._phonetic = PhoneticKey(guide.spelling.tokenizer.decode, speech(guide.language))
         self._lexicon = letters.model.lexicon(family(guide.language)) if letters else None
         self._weights = weights_of(policy.size, self._lexicon)
         self.has_phonemes = head_of(self._lexicon) == WITH_PHONEMES
-        self.n_bests: list[NBest] = []  # that it has made
+        self.n_bests: list[
+            list[NBest]
+        ] = []  # for each command that it has judged, one for each way
 
     @cached_property
     def posteriors(self) -> Posteriors | None:
-        letters, lexicon = self._recording.letters, self._lexicon
-        return letters and lexicon and Posteriors.of_audio(letters.logits, lexicon, letters.model)
+        letters, lexicon = self.recording.letters, self._lexicon
+        if not (letters and lexicon):
+            return None
+        return Posteriors.of_audio(letters.logits, lexicon, letters.model)
 
     @cached_property
     def nominee(self) -> Nominee | None:
+        heard = self.posteriors
         try:
-            return self.posteriors and nominee_of(
-                self.posteriors, self._guide, self._recording.onset
-            )
+            return nominee_of(heard, self._guide, self.recording.onset) if heard else None
         except OverBudget:  # the decoder's path will say so
             return None
 
     def by_head(self) -> Judgement | None:
         """An acceptance, or None. The gate has weights only for the heads that it was fitted on."""
-        size, recording = self._policy.size, self._recording
+        size, recording = self._policy.size, self.recording
         is_plain = not (recording.by_voice or recording.called or self._guide is not self._commands)
         if not (size and self.has_phonemes and is_plain and self.posteriors and self.nominee):
             return None
         weights = dict(weights_of(f"{size}+{GATE}"))
-        least, evidence = (
-            weights.pop("least"),
-            self.nominee.evidence(self.posteriors, recording.damage),
-        )
+        least = weights.pop(LEAST)
+        evidence = self.nominee.evidence(self.posteriors, recording.damage)
         if (odds := log_odds(evidence, weights)) < least:
             return None
         judgement = judge([Scored(self.nominee.reading, evidence, odds)], weights, self._needed)
@@ -127,15 +129,14 @@ class Interpreter:
             return SequenceDrafter(
                 [*self._guide.spelling.encode(f" {earlier[0].reading.text}"), end]
             )
-        if self.nominee and (heard := self.posteriors):
-            distance = heard.proposals(self._guide.start.state).distance
-            if distance <= weights_of(SEARCH)["drafting_distance"]:
-                words = re.split("[ -]+", self.nominee.reading.text)
-                return heard.model.speller.drafter([(word, _TRUST) for word in words])
+        nominee, heard = self.nominee, self.posteriors
+        if heard and nominee and nominee.distance <= weights_of(SEARCH)["drafting_distance"]:
+            words = re.split("[ -]+", nominee.reading.text)
+            return heard.model.speller.drafter([(word, _TRUST) for word in words])
         return Drafts(self._guide.drafter, other)
 
     def _judged(self, tree: Tree, whole: Worded, earlier: Sequence[Scored]) -> Judgement:
-        recording, phonetic = self._recording, self._phonetic
+        recording, phonetic = self.recording, self._phonetic
         utterance = Utterance(whole.texts(phonetic), phonetic.speech, self._guide.meanings_of)
         ways, parts = utterance.paths(recording.phrases, recording.called)
         if not ways[0].words:
@@ -159,8 +160,9 @@ class Interpreter:
         earlier: Sequence[Scored],
     ) -> Part:
         scored, is_complete = list[Scored](), True
-        for clause in ways:
-            n_best, posteriors = self._n_best(tree, whole, clause, guide, earlier)
+        heard = [self._n_best(tree, whole, clause, guide, earlier) for clause in ways]
+        self.n_bests.append([n_best for n_best, _ in heard])
+        for n_best, posteriors in heard:
             is_complete &= n_best.is_complete
             evidence = examine(n_best, self._phonetic.decode, posteriors)
             for reading, own in zip(n_best.readings, evidence, strict=True):
@@ -172,7 +174,7 @@ class Interpreter:
         judgement = judge(scored, self._weights, self._needed, is_complete)
         if not scored and n_best.distance:
             judgement = judgement._replace(reason=FAR)
-        if scored and (voice := self._recording.by_voice) and not ways[0].others:
+        if scored and (voice := self.recording.by_voice) and not ways[0].others:
             judgement = self._with_voice(voice, judgement, self._text(n_best.free))
         can_go_on = self._can_go_on(n_best.free, judgement)
         return Part(n_best.free, judgement._replace(can_go_on=can_go_on))
@@ -185,7 +187,7 @@ class Interpreter:
         guide: GrammarGuide,
         earlier: Sequence[Scored],
     ) -> tuple[NBest, Posteriors | None]:
-        recording, phonetic = self._recording, self._phonetic
+        recording, phonetic = self.recording, self._phonetic
         shared = recording.damage | dict.fromkeys(clause.constructions, 1.0)
         marks = (whole.words(each, each + 1) for each in clause.marks)
         shared["mark_doubt"] = damped(max((-each.log_prob for each in marks), default=0))
@@ -207,8 +209,7 @@ class Interpreter:
         if "repeat" in clause.constructions:  # a code may well have a character twice
             readings = [each for each in readings if not each.has_code]
         facts = shared, frozenset(tree.options.primer), distance, is_complete, clause.may_deny
-        self.n_bests.append(NBest(scorer.free, readings, guide.language, onset, logits, *facts))
-        return self.n_bests[-1], posteriors
+        return NBest(scorer.free, readings, guide.language, onset, logits, *facts), posteriors
 
     def _with_voice(self, voice: Likeness, alone: Judgement, said: str) -> Judgement:
         def raised(each: Scored) -> Scored:

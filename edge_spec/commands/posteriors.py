@@ -96,9 +96,9 @@ class Posteriors:
             said = [n for n, own in enumerate(self.lexicon.of_words(text.split())) if own]
             words, count = self.lexicon.of_sentence(text), len(self.behind)
             if path := self.model.aligner.align(self.behind, words, self.lexicon.symbols):
-                found = _doubts(self.behind, path), *path[:2], np.array([*said, -1])[path.words]
+                found = [_doubts(self.behind, path), *path[:2], np.array([*said, -1])[path.words]]
             else:
-                found = np.full(count, -math.log(_FLOOR)), *np.zeros((3, count), int)
+                found = [np.full(count, -math.log(_FLOOR)), *np.zeros((3, count), int)]
             self._aligned[text] = Alignment(text, *found)
         return self._aligned[text]
 

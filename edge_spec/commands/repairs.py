@@ -49,14 +49,16 @@ def repair_of(
         begins_alike = split_words(texts[slip[0]]) == split_words(texts[meant[0]])
         if found and (before or begins_alike or found[0][0] != meant):
             own, intent = found[0]
-            is_bare = stop - start == 1 and may_deny(texts[words[start]], texts[meant[0]], intent)
+            is_bare = stop - start == 1 and may_deny([texts[w] for w in words[start:]], intent)
             is_clear = all(other == intent for _, other in found)
             return Repair(own, words[start:stop], is_bare) if is_clear else None
     return None
 
 
-def may_deny(mark: str, following: str, intent: Intent) -> bool:
-    """With no pause before a listed value, "with milk, no cream" may also deny that value."""
+def may_deny(words: Sequence[str], intent: Intent) -> bool:
+    """With no pause before a listed value, "with milk, no cream" may also deny that value.
+    `words` begin with the "no"."""
+    mark, following, *_ = *words, "", ""
     listed = (value for value in intent.slots.values() if isinstance(value, str))
     firsts = [split_words(value)[:1] for value in listed]
     return not mark.endswith(_PAUSES) and split_words(following)[:1] in firsts

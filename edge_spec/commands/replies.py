@@ -79,7 +79,7 @@ def answered(reply: Transcript, asked: Alternative, network: Network, caution: f
         return unaccepted(plain, REJECT, "no_sentence", [])
     elif is_correction and wholes[0].intent == asked.intent:  # "No, the back door" ends a denial
         return unaccepted(plain, REJECT, DECLINED, [])
-    elif is_correction and may_deny(*[*reply.free_text.split(), ""][:2], wholes[0].intent):
+    elif is_correction and may_deny(reply.free_text.split(), wholes[0].intent):
         reason = CORRECTED
     if reason in ALWAYS_ASKED:
         return unaccepted(plain, CONFIRM, reason, wholes)

@@ -18,6 +18,7 @@ FILE = Path(__file__).with_name("weights.csv")
 OTHER, SECOND, WAKE, GATE = "other", "second", "wake", "gate"  # columns of weights
 SEARCH, SPOTTER = "search", "spotter"  # columns of limits
 NO_HEAD, WITH_LETTERS, WITH_PHONEMES = "", "+letters", "+phonemes"  # the ends of their names
+LEAST = "least"  # a row: the log-odds below which the gate stays shut
 _FAINTEST = -6.0  # log-odds; a lower opinion says no more
 
 

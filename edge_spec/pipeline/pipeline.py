@@ -141,10 +141,10 @@ class Pipeline:
 
     def rescore(
         self, audio: Analysis, request: Request, earlier: Sequence["Scored"], stats: Stats
-    ) -> "Judgement | None":
+    ) -> "tuple[Judgement | None, Interpreter | None]":
         """As the second model, for a command that the first doubts."""
         if request.language not in self.tokenizer.languages:
-            return None
+            return None, None
         plain, encoded = request.plain, self.encode(audio, self.options.fold, stats)
         letters = self._letters(encoded, plain, None)
         interpreter = self._grammar_mode.interpreter(plain, audio, encoded, letters, None)
@@ -156,7 +156,7 @@ class Pipeline:
         stats.decode_ms += _ms_since(clock)
         stats.passes += session.passes
         stats.second_opinions += 1
-        return judgement if judgement.ranked or judgement.parts else None
+        return judgement if judgement.ranked or judgement.parts else None, interpreter
 
     def encode(self, audio: Analysis, fold: bool, stats: Stats) -> Encoded:
         began = time.perf_counter()
@@ -259,7 +259,8 @@ class Pipeline:
                 languages = self.detect_language(session, request)
                 request = replace(request, language=next(iter(languages)))
                 stats.decode_ms += _ms_since(clock)
-            letters, interpreter, primer = self._letters(encoded, request, token_map), None, ()
+            letters, interpreter = self._letters(encoded, request, token_map), None
+            primer: Sequence[int] = ()
             if request.grammar:
                 mode, clock = self._grammar_mode, time.perf_counter()
                 interpreter = mode.interpreter(request, audio, encoded, letters, self.voice)
@@ -270,10 +271,8 @@ class Pipeline:
                     segments = segments_of(sure.best, self.tokenizer, audio)
                     return _Heard(sure, segments, request.language, languages, encoded, interpreter)
             session = session or self._open(encoded, request, primer, stats)
-            clock, task = (
-                time.perf_counter(),
-                self._task(encoded, session, request, token_map, letters),
-            )
+            clock = time.perf_counter()
+            task = self._task(encoded, session, request, token_map, letters)
             first = self._decode(task, request, encoded.seconds, interpreter, primer)
             best, no_speech_prob = first.best, self.engine.no_speech_prob(session)
             stats.decode_ms += _ms_since(clock)
@@ -302,10 +301,10 @@ class Pipeline:
                 segments = self._with_words(segments, audio, encoded, task, request)
             heard = _Heard(last, segments, request.language, languages, encoded, interpreter)
         stats.decode_ms += _ms_since(clock)
-        stats.passes += session.passes
+        stats.passes += task.session.passes
         if heard and self._second and (judgement := heard.decoding.judgement):
             doubts = self._grammar_mode.doubts(judgement)
-            again = self._second.rescore(audio, request, doubts, stats) if doubts else None
+            again = self._second.rescore(audio, request, doubts, stats)[0] if doubts else None
             heard = heard._replace(decoding=replace(heard.decoding, judgement=again or judgement))
         return heard
 

@@ -6,8 +6,8 @@ from heapq import nlargest
 from statistics import median
 from typing import NamedTuple
 
-# Speech must reach START once, and then goes on for as long as it stays above HOLD.
-START, HOLD = 0.5, 0.35
+from edge_spec.audio.vad import HOLD, START
+
 PRE_ROLL = 16  # frames: the detector can be this late for a soft first word
 TAIL = 4  # frames kept after the speech, for a last consonant
 LONGEST = 930  # frames: just under Whisper's 30 s

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from edge_spec.stream.endpointing import HOLD, PRE_ROLL, START, TAIL, Endpointer, Span
+from edge_spec.audio.vad import HOLD, START
+from edge_spec.stream.endpointing import PRE_ROLL, TAIL, Endpointer, Span
 from edge_spec.stream.foreground import Foreground
 from edge_spec.stream.lost_words import Cut
 from edge_spec.stream.playback import Playback

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from edge_spec.audio.resampling import SAMPLE_RATE, Resampler
-from edge_spec.audio.vad import FRAME
+from edge_spec.audio.vad import FRAME, FRAME_SECONDS
 from edge_spec.options import ListenOptions, PathLike
 from edge_spec.pipeline.request import check_answering
 from edge_spec.pipeline.result import silent
@@ -20,7 +20,7 @@ from edge_spec.stream.doubtful import Doubtful
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
 from edge_spec.stream.lost_words import has_command, with_lost_start
 from edge_spec.stream.machine import SAMPLE_BYTES, Attempt, Final, Stream
-from edge_spec.stream.pauses import FRAME_SECONDS, Pauses
+from edge_spec.stream.pauses import Pauses
 from edge_spec.wake.schedule import Excerpt, Schedule
 
 if TYPE_CHECKING:

@@ -34,7 +34,7 @@ class Lead(NamedTuple):
     samples: np.ndarray
 
     def before(self, samples: np.ndarray) -> tuple[np.ndarray, dict[str, str]]:
-        """The audio, and the settings of `transcribe` for it. Speech too long for both has no lead."""
+        """The audio, and its settings for `transcribe`. Speech too long for both has no lead."""
         if len(self.samples) + len(samples) > LONG * FRAME:
             return samples, {}
         return np.concatenate([self.samples, samples]), {"called": self.phrase}

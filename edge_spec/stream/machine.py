@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from edge_spec.audio.loudness import step_powers
-from edge_spec.audio.vad import FRAME, SpeechDetector
+from edge_spec.audio.vad import FRAME, FRAME_SECONDS, SpeechDetector
 from edge_spec.results import REJECT, Transcript
 from edge_spec.stream.endpointing import TAIL, Endpointer, Span
 from edge_spec.stream.gate import Gate
 from edge_spec.stream.lost_words import Cut, Lead
-from edge_spec.stream.pauses import FRAME_SECONDS, Pauses, is_fragment
+from edge_spec.stream.pauses import Pauses, is_fragment
 from edge_spec.stream.playback import MARGIN
 from edge_spec.text.dialogue_words import ends_in_a_denial
 from edge_spec.text.words import QUESTION_MARKS

@@ -4,15 +4,13 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from edge_spec.audio.resampling import SAMPLE_RATE
-from edge_spec.audio.vad import FRAME
+from edge_spec.audio.vad import FRAME_SECONDS
 from edge_spec.options import USUAL_PAUSE_MS
 from edge_spec.results import REJECT, Transcript
 from edge_spec.stream.endpointing import LONG, TAIL, Span
 from edge_spec.text.dialogue_words import ends_in_a_denial
 from edge_spec.text.words import QUESTION_MARKS
 
-FRAME_SECONDS = FRAME / SAMPLE_RATE
 _THINKING_MS = 1250
 _BEYOND_DOUBT = 0.995
 _ENDING = 3  # sounds

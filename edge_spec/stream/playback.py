@@ -4,8 +4,8 @@ import math
 import threading
 import time
 
+from edge_spec.audio.vad import FRAME_SECONDS
 from edge_spec.stream.endpointing import Span
-from edge_spec.stream.pauses import FRAME_SECONDS
 
 # In frames.
 _ECHO = 10

@@ -52,7 +52,8 @@ _TABLE = {
     "da": "ja, korrekt; nej, annuller; nej, jeg mener; og, og så; okay; tak; venligst",
     "no": "ja, stemmer; nei, avbryt; nei, jeg mener; og, og så; ok; takk; vennligst",
     "zh": "是, 是的, 对, 好的; 不, 不是, 不对, 取消; 不对, 不是; 然后, 并且; 请; 谢谢; 嗯",
-    "ja": "はい, そうです; いいえ, キャンセル; いや, じゃなくて; そして, それから; あの; ありがとう; えっと",
+    "ja": "はい, そうです; いいえ, キャンセル; いや, じゃなくて; そして, それから; "
+    "あの; ありがとう; えっと",
 }
 # The last word of a denial that its command has yet to follow.
 _DENIAL = re.compile(

@@ -9,7 +9,7 @@ from edge_spec.text.languages import family
 from edge_spec.text.numbers import spellings
 from edge_spec.text.symbols import NUMBER, alphabet
 
-_NATO = (
+NATO = (
     "alpha|alfa bravo charlie delta echo foxtrot golf hotel india juliet|juliett kilo lima mike "
     "november oscar papa quebec romeo sierra tango uniform victor whiskey|whisky xray yankee zulu"
 )
@@ -90,7 +90,7 @@ class Speech:
     @cached_property
     def code_words(self) -> dict[str, list[tuple[str, str]]]:
         """By a code's next character: each word, and the characters that it stands for."""
-        named = zip(ascii_lowercase, _NATO.split(), strict=True)
+        named = zip(ascii_lowercase, NATO.split(), strict=True)
         words = [(word, letter) for letter, names in named for word in names.split("|")]
         words += [(word, str(n)) for n in range(100) for word in self.number(n)]
         if self.family == "en":
@@ -110,7 +110,7 @@ class Speech:
         """Every word in which a code may be said. A capital is a letter that is said by name."""
         numbers = " ".join(form for n in range(100) for form in spellings(n, self.language))
         english = "oh niner hundred thousand double triple" * (self.family == "en")
-        words = re.findall(r"\w+", f"{_NATO} {numbers} {english}")
+        words = re.findall(r"\w+", f"{NATO} {numbers} {english}")
         return tuple(sorted({*words, *self.dashes, *ascii_lowercase.upper()}))
 
     def figures(self, text: str) -> str:
@@ -136,7 +136,7 @@ class Speech:
 
     @cached_property
     def _marks(self) -> dict[str, str]:
-        named = zip(ascii_lowercase.upper(), _NATO.split(), strict=True)
+        named = zip(ascii_lowercase.upper(), NATO.split(), strict=True)
         marks = {word: letter for letter, names in named for word in names.split("|")}
         for key, two in product(self.number(2.2), self.number(2)):
             marks[key.removeprefix(two).removesuffix(two)] = "."

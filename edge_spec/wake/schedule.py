@@ -2,14 +2,10 @@
 
 from collections import deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from edge_spec.audio.vad import FRAME
-from edge_spec.stream.endpointing import HOLD, START
-from edge_spec.stream.pauses import FRAME_SECONDS
-
-if TYPE_CHECKING:
-    from edge_spec.wake.phrase import Phrase
+from edge_spec.audio.vad import FRAME, FRAME_SECONDS, HOLD, START
+from edge_spec.wake.phrase import Phrase
 
 _HOP = 12  # frames between two glances, while speech goes on
 _SOONEST, _AGAIN = 7, 4  # frames: to a glance at a pause, and to one at a phrase that was not over
@@ -25,7 +21,7 @@ class Excerpt(NamedTuple):
 
 
 class Schedule:
-    def __init__(self, phrases: Sequence["Phrase"]) -> None:
+    def __init__(self, phrases: Sequence[Phrase]) -> None:
         self.phrases = phrases
         self.window = round(max(each.seconds for each in phrases) / FRAME_SECONDS) + _HOP
         self._powers: deque[float] = deque(maxlen=_HOP)

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.text.phonemes import VOWELS
-from edge_spec.training.augmentation import at_pace, in_a_room
+from edge_spec.training.augmentation import Surroundings, at_pace, in_a_room
 from edge_spec.training.fits.grammars import Grammars
 from edge_spec.training.fits.phrases import Recorded
 from edge_spec.training.texts import plain_lines
@@ -28,6 +28,7 @@ class Calls:
         self._recorded = Recorded(data, split, random)
         self._voices = Voices(random, (0.5, 0.45), *VOICES_OF[split])
         self._talk = [read_samples(clip.path) for clip in random.sample(self._recorded.read, 40)]
+        self._surroundings = Surroundings.of(data, split)
         self._lines = [line.lower() for line in plain_lines(data / "text" / f"snips-{split}.txt")]
         self._english = Grammars("en", self._lines, random)
         self._words = [word for word in self._english.words[200:] if 3 < len(word) < 9]
@@ -101,7 +102,9 @@ class Calls:
     def in_a_room(self, samples: np.ndarray) -> np.ndarray:
         samples = np.pad(at_pace(samples, self._noise)[0], (SAMPLE_RATE // 2, SAMPLE_RATE * 3 // 4))
         is_noisy = self._random.random() < 0.5
-        return in_a_room(samples, self._noise, self._talk) if is_noisy else samples.astype("f")
+        if not is_noisy:
+            return samples.astype("f")
+        return in_a_room(samples, self._noise, self._talk, self._surroundings)
 
     def _name(self) -> str:
         syllables = [self._syllable() for _ in range(self._random.randint(2, 3))]

@@ -17,24 +17,38 @@ import yaml
 from edge_spec.audio.loudness import STEP, decibels, step_powers
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.clips import find_clips
+from edge_spec.commands.utterance import Utterance
 from edge_spec.grammar.network import Network
 from edge_spec.grammar.sources import load_document
 from edge_spec.text.numbers import spellings
-from edge_spec.training.augmentation import at_pace, in_a_room
+from edge_spec.text.spoken import NATO
+from edge_spec.training.augmentation import (
+    Surroundings,
+    at_pace,
+    clipped,
+    in_a_room,
+    whispered,
+    with_lost_blocks,
+)
 from edge_spec.training.fits.grammars import MEANT, MISSES, Grammars, Made, document
-from edge_spec.training.fits.phrases import Phrase, Recorded
+from edge_spec.training.fits.phrases import Phrase, Recorded, recorded_abroad
+from edge_spec.training.fits.wording import minimal_pairs, worded
 from edge_spec.training.texts import home_sentences, plain_lines
 from edge_spec.training.voices import VOICES_OF, Voices
 
-SHARES = {"learners": 13, "readers": 11, "words": 13, "digits": 5, "orders": 11, "cut": 5}
-SHARES |= {"codes": 6, "requests": 7, "jargon": 6, "names": 3, "numbers": 6, "labels": 2}
-SHARES |= {"statements": 4, "questions": 3, "languages": 5}
+SHARES = {"learners": 11, "readers": 10, "words": 11, "digits": 4, "orders": 13, "cut": 4}
+SHARES |= {"codes": 6, "requests": 4, "pairs": 7, "jargon": 5, "names": 2, "numbers": 6}
+SHARES |= {"labels": 2, "statements": 4, "questions": 2, "languages": 5, "abroad": 5}
+SHARES |= {"wording": 12, "sounds": 1}
 # Whether each is a command, in turn. A device hears more commands than near misses.
 _TURNS = {"train": (True, False, True, False, True), "dev": (True, False)}
 DIGITS = [spellings(digit, "en")[0] for digit in range(10)]
 _LANGUAGES = ("de", "es", "fr", "it", "nl", "ru")
-_ROOM_SHARE, _TALKER_SHARE, _TIGHT_SHARE, _NARROW_SHARE = 0.4, 0.05, 0.12, 0.1
+_ROOM_SHARE, _TALKER_SHARE, _TIGHT_SHARE, _NARROW_SHARE = 0.45, 0.05, 0.12, 0.08
+_WHISPERED_SHARE, _CLIPPED_SHARE, _LOSSY_SHARE = 0.02, 0.04, 0.04
+_DECIMAL_SHARE, _ALPHABET_SHARE = 0.25, 0.5  # of numbers, and of codes with letters
 _QUESTION = re.compile(r"(what|who|where|when|how|why|which|is|are|do|does|did|can|will)\b")
+_SYMBOLS = digits, ascii_uppercase, ascii_uppercase + digits
 _CARRIERS = ("{}", "set it to {}", "wait {} minutes", "make it {} please", "go to number {}")
 
 
@@ -69,6 +83,12 @@ class Examples:
         # The orders have one grammar, so they are not in both splits.
         self._shares = SHARES | ({} if split == "train" else {"orders": 0})
         self._coffee = find_clips(data / "coffee" / "train.jsonl")
+        self._surroundings = Surroundings.of(data, split)
+        self._pairs = minimal_pairs([*self._requests, *self._jargon, *home_sentences("en", random)])
+        self._abroad, known = recorded_abroad(data, split), recorded_abroad(data, "train")
+        for code in sorted({phrase.language for phrase, _ in known} - self._others.keys()):
+            texts = [phrase.text for phrase, _ in known if phrase.language == code]
+            self._others[code] = Grammars(code, texts, random)
 
     def __iter__(self) -> Iterator[Example]:
         for is_command in cycle(self._turns):
@@ -76,14 +96,18 @@ class Examples:
             phrase, made = getattr(self, f"_{source}_example")(is_command)
             while made.kind in (*MISSES, "late") and not is_command and _matches(made, phrase):
                 phrase, made = getattr(self, f"_{source}_example")(False)
-            samples = self._recorded_anew(phrase.samples, made.kind).astype(np.float16)
+            samples = self._recorded_anew(phrase.samples, made.kind)
+            for damaged, share in (clipped, _CLIPPED_SHARE), (with_lost_blocks, _LOSSY_SHARE):
+                if self._random.random() < share:
+                    samples = damaged(samples, self._noise)
+            samples = samples.astype(np.float16)
             yield Example(source, made.kind, phrase.text, samples, made.document, made.slots)
 
     def _around(self, phrase: Phrase, is_command: bool, peers: Any = ()) -> tuple[Phrase, Made]:
         grammars = self._others.get(phrase.language, self._english)
         make = grammars.command if is_command else grammars.near_miss
         made = make(phrase.text, peers)
-        is_open = made.document["intents"][MEANT]["data"][0]["sentences"][0].startswith("{wild}")
+        is_open = made.template.startswith("{wild}")
         if is_open and _QUESTION.match(phrase.text):  # see _questions_example
             return self._around(phrase, is_command, peers)
         return phrase, made
@@ -104,6 +128,27 @@ class Examples:
     def _requests_example(self, is_command: bool) -> tuple[Phrase, Made]:
         return self._around(self._said(self._random.choice(self._requests)), is_command)
 
+    def _pairs_example(self, is_command: bool) -> tuple[Phrase, Made]:
+        """A near miss that is as natural a sentence as the command."""
+        text, at, values = self._random.choice(self._pairs)
+        return self._said(text), self._english.among(text, at, values, is_command)
+
+    def _wording_example(self, is_command: bool) -> tuple[Phrase, Made]:
+        texts = self._random.choice([self._requests, self._requests, self._jargon])
+        said, made = worded(texts, self._english, is_command, self._random)
+        return self._said(said), made
+
+    def _sounds_example(self, _: bool) -> tuple[Phrase, Made]:
+        """Nobody speaks."""
+        words = self._random.sample(self._control_words, 12)
+        sound = self._surroundings.sound(self._random.randrange(1, 3) * SAMPLE_RATE, self._noise)
+        made = document("en", "{value}", value={"values": words})
+        return Phrase(sound, "", "sounds"), Made("sound", made, None)
+
+    def _abroad_example(self, is_command: bool) -> tuple[Phrase, Made]:
+        phrase, path = self._random.choice(self._abroad)
+        return self._around(phrase._replace(samples=read_samples(path)), is_command)
+
     def _languages_example(self, is_command: bool) -> tuple[Phrase, Made]:
         language = self._random.choice(_LANGUAGES)
         text = self._random.choice(self._sentences[language])
@@ -116,7 +161,7 @@ class Examples:
         phrase = self._said(" ".join([*words[:3], name]))
         while True:  # until the name is the word that is listed, or changed
             made = self._around(phrase, is_command)[1]
-            if made.document["intents"][MEANT]["data"][0]["sentences"][0].endswith("{value}"):
+            if made.template.endswith("{value}"):
                 return phrase, made
 
     def _jargon_example(self, is_command: bool) -> tuple[Phrase, Made]:
@@ -159,6 +204,13 @@ class Examples:
         if random.random() < 0.6:
             number = random.randrange(random.choice([10, 100, 100, 300]))
             twin = number // 10 * 10 + (number + random.randint(1, 9)) % 10
+        if is_command and random.random() < _DECIMAL_SHARE:
+            number, tenths = number % 100, random.randint(1, 9)
+            scale = {"range": {"from": 0, "to": 100, "fractions": "tenths"}}
+            said = f"{spellings(number, 'en')[0]} point {DIGITS[tenths]}"
+            made = document("en", carrier.format("{value}"), value=scale)
+            slots = {"value": float(f"{number}.{tenths}")}
+            return self._said(carrier.format(said)), Made("decimal", made, slots)
         values = sorted({twin, *random.sample(range(300), 20)} - {number})
         body = {"range": {"from": 0, "to": 300}} if is_command else {"values": values}
         made = document("en", carrier.format("{value}"), value=body)
@@ -167,20 +219,26 @@ class Examples:
 
     def _codes_example(self, is_command: bool) -> tuple[Phrase, Made]:
         """A near miss has a character too many or too few for its pattern, or is words."""
-        random, symbols = self._random, self._random.choice([digits, digits, ascii_uppercase])
+        random, symbols = self._random, self._random.choice([digits, *_SYMBOLS])
         carrier = "{}"
         if symbols == digits and random.random() < 0.4:
             phrase = next(self._recorded.digits)
             code = "".join(str(DIGITS.index(word)) for word in phrase.text.split())
         else:
             code = "".join(random.choices(random.sample(symbols, 4), k=random.randint(3, 7)))
-            said = [DIGITS[int(each)] if each.isdigit() else each for each in code]
+            if symbols == _SYMBOLS[-1]:
+                code = "".join(random.choices(ascii_uppercase, k=2) + random.choices(digits, k=3))
+            names = dict(zip(digits, DIGITS, strict=True))
+            if random.random() < _ALPHABET_SHARE:
+                names |= {word[0].upper(): word.partition("|")[0] for word in NATO.split()}
+            said = [names.get(each, each) for each in code]
+            between = ", " if any(len(each) == 1 for each in said) else " "
             carrier = random.choice([carrier, self._carrier()])
-            phrase = self._said(carrier.format((" " if symbols == digits else ", ").join(said)))
+            phrase = self._said(carrier.format(between.join(said)))
         lengths = "2,12" if is_command else str(len(code) + random.choice([-1, 1]))
         if not is_command and random.random() < 0.3:
             phrase, lengths = next(self._recorded.learners), "2,12"
-        pattern = f"[{symbols[0]}-{symbols[-1]}]{{{lengths}}}"
+        pattern = f"[{symbols}]{{{lengths}}}"
         made = document("en", carrier.format("{value}"), value={"code": pattern})
         return phrase, Made("code", made, {"value": code} if is_command else None)
 
@@ -225,6 +283,8 @@ class Examples:
         """At another pace, in another room, and with more or less silence around it."""
         random, noise = self._random, self._noise
         samples = at_pace(samples, noise)[0]
+        if random.random() < _WHISPERED_SHARE:
+            samples = whispered(samples, noise)
         before, after = (random.randrange(SAMPLE_RATE // 10, SAMPLE_RATE // 2) for _ in range(2))
         if kind in ("lost start", "late"):
             before = 0
@@ -232,7 +292,7 @@ class Examples:
             samples, before, after = _tight(samples, random.uniform(25, 40)), 0, 0
         samples, draw = np.pad(samples, (before, after)), random.random()
         if draw < _ROOM_SHARE:
-            return in_a_room(samples, noise, self._talk)
+            return in_a_room(samples, noise, self._talk, self._surroundings)
         if draw < _ROOM_SHARE + _TALKER_SHARE:
             talk = np.resize(np.roll(random.choice(self._talk), -SAMPLE_RATE), len(samples))
             return samples + talk * samples.std() / talk.std() / 10 ** random.uniform(0.5, 1)
@@ -242,8 +302,11 @@ class Examples:
 
 
 def _matches(made: Made, phrase: Phrase) -> bool:
-    """Some other sentence of a near miss's grammar may fit by chance."""
-    return bool(Network(load_document([made.document], None)).match(phrase.text))
+    """Some other sentence of a near miss's grammar may fit by chance, or without a filler."""
+    network = Network(load_document([made.document], None))
+    words = [f" {word}" for word in phrase.text.split()]
+    ways = Utterance(words, network.speech, network.parse).paths().whole
+    return any(network.match("".join(words[at] for at in each.words).strip()) for each in ways)
 
 
 def _tight(samples: np.ndarray, below: float) -> np.ndarray:

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from edge_spec.commands.verdict import INCOMPLETE
 from edge_spec.training.espeak import pronounced
 
-MEANT = "Meant"
+MEANT, BESIDE = "Meant", "Beside"  # intents: the example's, and a second one in the same breath
 # How a grammar is changed to miss its phrase, and how often.
 MISSES = {"word": 62, "similar word": 7, "prefix": 4, "ending": 4, "dropped word": 7}
 MISSES |= {"negation": 3, "part": 7, "other talk": 6}
@@ -28,7 +29,7 @@ _NEGATIONS = {"en": "not no don't never", "de": "nicht", "fr": "pas", "it": "non
 _NEGATIONS |= {"es": "no", "ru": "не"}
 _ARTICLES = {"a", "an", "the"}  # to lose one changes no command
 _RESPELLINGS = "c:k k:c ph:f f:ph i:y y:i s:z ee:ea ea:ee er:ur ai:ay l:ll t:tt ck:k ow:oh".split()
-_LIST_SIZES = (1, 3, 9, 9, 20, 60)
+_LIST_SIZES, _WORDS_FOR_A_LIST = (1, 3, 9, 9, 20, 60), 3
 _RIVAL_SHARE, _WILDCARD_SHARE, _RESPELLED_SHARE = 0.12, 0.17, 0.12  # of commands
 
 
@@ -36,6 +37,10 @@ class Made(NamedTuple):
     kind: str
     document: dict[str, Any]
     slots: dict[str, Any] | None  # of the intent MEANT; None if nothing should happen
+
+    @property
+    def template(self) -> str:
+        return self.document["intents"][MEANT]["data"][0]["sentences"][0]
 
 
 def document(language: str, meant: str, others: Iterable[str] = (), **lists: Any) -> dict[str, Any]:
@@ -70,7 +75,22 @@ class Grammars:
         if random.random() < _RIVAL_SHARE:
             change = random.choice([self._similar, self._similar, self._prefixed, self._ended])
             values += self._unlike(words[at], [change(words[at])])
-        return Made("command", self._listed(text, words, at, values), {"value": words[at]})
+        return Made("command", *self._listed(text, words, at, values))
+
+    def incomplete(self, text: str) -> tuple[str, Made]:
+        """Words that leave a value out, and the grammar that has a slot for it."""
+        words = text.split()
+        at = 1 + self._key_word(words[1:])
+        made, slots = self._listed(text, words, at, [words[at], *self._values(words[at], ())])
+        del words[at], slots["value"]
+        return " ".join(words), Made(INCOMPLETE, made, slots)
+
+    def among(self, text: str, at: int, values: Sequence[str], is_command: bool) -> Made:
+        """Each of `values` makes a real sentence in the place of one word."""
+        words = text.split()
+        listed = self._unlike(words[at], values) + [words[at]] * is_command
+        made, slots = self._listed(text, words, at, listed or self._values(words[at], ()))
+        return Made("pair", made, slots if is_command else None)
 
     def near_miss(self, text: str, peers: Sequence[str] = ()) -> Made:
         words, random = text.split(), self._random
@@ -79,9 +99,9 @@ class Grammars:
         changes = {"similar word": self._similar, "prefix": self._prefixed, "ending": self._ended}
         if kind in changes or kind == "word":
             changed = self._unlike(words[at], [changes[kind](words[at])]) if kind in changes else []
-            made = self._listed(text, words, at, [*changed, *self._values(words[at], peers)])
+            made, _ = self._listed(text, words, at, [*changed, *self._values(words[at], peers)])
             return Made(kind, made, None)
-        negations = _NEGATIONS[self.language].split()
+        negations = _NEGATIONS.get(self.language, "ne").split()
         droppable = [n for n, word in enumerate(words) if word not in _ARTICLES]
         if kind == "negation":
             words.insert(random.randrange(len(words)), random.choice(negations))
@@ -114,9 +134,19 @@ class Grammars:
         weights = [0.01 if word in _ARTICLES else len(word) for word in words]
         return self._random.choices(range(len(words)), weights)[0]
 
-    def _listed(self, text: str, words: list[str], at: int, values: list[str]) -> dict[str, Any]:
-        template = " ".join([*words[:at], "{value}", *words[at + 1 :]])
-        return self._document(text, template, value={"values": sorted(set(values))})
+    def _listed(
+        self, text: str, words: list[str], at: int, values: list[str]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The grammar, and the slots of these words. A long sentence may get more lists."""
+        lists = {at: ("value", values)}
+        for number in range(self._random.randint(0, len(words) // _WORDS_FOR_A_LIST)):
+            place = self._key_word(words)
+            own = f"more{number}", [words[place], *self._values(words[place], ())]
+            lists.setdefault(place, own)
+        marked = (f"{{{lists[n][0]}}}" if n in lists else word for n, word in enumerate(words))
+        bodies = {name: {"values": sorted(set(own))} for name, own in lists.values()}
+        slots = {name: words[place] for place, (name, _) in lists.items()}
+        return self._document(text, " ".join(marked), **bodies), slots
 
     def _document(self, text: str, template: str, **lists: Any) -> dict[str, Any]:
         others = self._others(text, self._random.choice([0, 3, 10]))
@@ -150,7 +180,7 @@ class Grammars:
         return self._random.choice(alike or [word])
 
     def _prefixed(self, word: str) -> str:
-        prefixes = _PREFIXES[self.language].split()
+        prefixes = _PREFIXES.get(self.language, "a ne").split()
         stems = [word.removeprefix(each) for each in prefixes if word.startswith(each)]
         stems = [stem for stem in stems if len(stem) > 3]
         return stems[0] if stems else self._random.choice(prefixes) + word

@@ -6,6 +6,7 @@ feature needs no new hearing.
 
 import json
 import logging
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, lru_cache, partial
@@ -18,47 +19,70 @@ from tqdm import tqdm
 
 from edge_spec import Grammar, Intent, Stats
 from edge_spec.commands.evidence import Evidence, examine
-from edge_spec.commands.nbest import NBest
+from edge_spec.commands.gate import Nominee
+from edge_spec.commands.interpreter import Interpreter
+from edge_spec.commands.nbest import NBest, Reading
 from edge_spec.commands.posteriors import Posteriors
-from edge_spec.commands.verdict import OUT_OF_BUDGET, Judgement, Scored, judge
-from edge_spec.commands.weights import NO_HEAD, WITH_LETTERS, WITH_PHONEMES, Weights, log_odds
+from edge_spec.commands.verdict import INCOMPLETE, Judgement, Scored, judge
+from edge_spec.commands.weights import (
+    NO_HEAD,
+    SEARCH,
+    WITH_LETTERS,
+    WITH_PHONEMES,
+    Weights,
+    columns,
+    log_odds,
+)
+from edge_spec.drafting.general_head import Logits
 from edge_spec.options import CAUTION, Options
 from edge_spec.pipeline.pipeline import Pipeline
 from edge_spec.pipeline.request import Request
-from edge_spec.results import REJECT
-from edge_spec.text.lexicon import lexicon
+from edge_spec.text.lexicon import Lexicon, lexicon
 from edge_spec.text.spoken import speech
-from edge_spec.training.fits.grammars import MEANT
+from edge_spec.training.fits.examples import Examples
+from edge_spec.training.fits.grammars import BESIDE, MEANT
+from edge_spec.training.fits.wording import CONJUNCTION
 from edge_spec.training.keeping import load, save
 
 BATCH = 100
-_STREAMS = 2  # of examples, each with its own seed
+_PRIMED_IN_FIVE = 3
+
+
+class Command(NamedTuple):
+    """What was judged as one: a whole utterance, or a part of it."""
+
+    n_bests: list[NBest]
+    right: list[bool]  # for each reading of each of those
+    evidence: Mapping[str, Sequence[Evidence]] = {}  # for each again, by the kind of head
+
+    def judged(self, columns: Mapping[str, Weights], size: str) -> Judgement:
+        """With the default caution, and the head where the model uses it."""
+        head = WITH_PHONEMES if WITH_PHONEMES in self.evidence else NO_HEAD
+        weights = columns[size + head]
+        readings = ((reading, each) for each in self.n_bests for reading in each.readings)
+        pairs = zip(readings, self.evidence[head], strict=True)
+        scored = [Scored(r, own, log_odds(own, weights), n_best) for (r, n_best), own in pairs]
+        is_complete = all(each.is_complete for each in self.n_bests)
+        return judge(scored, weights, lambda _: CAUTION, is_complete)
 
 
 class Heard(NamedTuple):
     source: str
     kind: str
+    language: str
     slots: dict[str, Any] | None  # as an example's
-    n_best: NBest | None
-    is_complete: bool
-    evidence: Mapping[str, Sequence[Evidence]] = {}  # by the kind of head, for each reading
+    commands: list[Command] = []  # the whole first
+    nominee: Nominee | None = None
+    logits: Logits | None = None
+    damage: dict[str, float] = {}
+    by_head: Evidence | None = None  # for the nominee
 
-    @property
-    def right(self) -> list[bool]:
-        """For each reading."""
-        n_best = self.n_best
-        readings = n_best.readings if n_best else []
-        return [is_meant(each.intent, self.slots) for each in readings]
-
-    def judged(self, columns: Mapping[str, Weights], size: str) -> Judgement:
-        """With the default caution, and the head where the model uses it."""
-        if not self.n_best:
-            return Judgement(REJECT, "no_sentence", [])
-        head = WITH_PHONEMES if WITH_PHONEMES in self.evidence else NO_HEAD
-        weights = columns[size + head]
-        pairs = zip(self.n_best.readings, self.evidence[head], strict=True)
-        scored = [Scored(reading, own, log_odds(own, weights)) for reading, own in pairs]
-        return judge(self.n_best, scored, weights, lambda _: CAUTION, self.is_complete)
+    def is_right(self, reading: Reading, is_part: bool = False) -> bool:
+        if is_part != (self.kind == CONJUNCTION):
+            return False
+        is_as_whole = reading.is_incomplete == (self.kind == INCOMPLETE)
+        is_beside = reading.intent.name == BESIDE
+        return is_as_whole and (is_beside or is_meant(reading.intent, self.slots))
 
 
 def is_meant(intent: Intent, slots: dict[str, Any] | None) -> bool:
@@ -78,7 +102,7 @@ class Store:
 
     def make(self, split: str, count: int) -> None:
         if not all(self._file("examples", split, n).exists() for n in _batches(count)):
-            self._run(partial(self._make, split, count), range(_STREAMS), f"{split} examples")
+            self._run(partial(self._make, split), [count], f"{split} examples")
 
     def examples(self, split: str, batch: int) -> list[Any]:
         return load(self._file("examples", split, batch))
@@ -102,23 +126,23 @@ class Store:
         stored = (each for n in batches for each in load(self._file(name, "train", n)))
         return {index: _examined(each, model) for index, each in stored}
 
-    def _make(self, split: str, count: int, stream: int) -> None:
-        from edge_spec.training.fits.examples import (
-            Examples,  # only this step needs the synthetic voices
-        )
-
-        examples = iter(Examples(self._data, split, stream))
-        for batch in _batches(count)[stream::_STREAMS]:
+    def _make(self, split: str, count: int) -> None:
+        examples = iter(Examples(self._data, split, 0))
+        for batch in _batches(count):
             made, file = list(islice(examples, BATCH)), self._file("examples", split, batch)
             if not file.exists():  # it may have been heard, and Piper never repeats itself
                 save(file, made)
 
     def _hear(self, model: str, split: str, batch: int) -> None:
+        """The limits of the search are fitted on this, so it has none. A user's model may have no
+        head, and then no primer, so some of the fit's examples have none either."""
+        columns()[SEARCH] = {**columns()[SEARCH], "most_distance": math.inf}
         heard = []
-        for each in self.examples(split, batch):
-            request = Request(grammar=grammar_of(json.dumps(each.document)))
-            judgement = pipeline_of(model).recognize(each.samples.astype("f"), request).judgement
-            heard.append(_heard(each, judgement))
+        for index, each in enumerate(self.examples(split, batch)):
+            is_primed = split == "dev" or index // 5 % 5 < _PRIMED_IN_FIVE
+            request = Request(grammar=grammar_of(json.dumps(each.document)), is_primed=is_primed)
+            found = pipeline_of(model).recognize(each.samples.astype("f"), request)
+            heard.append(_heard(each, found.interpreter))
         save(self._file(model, split, batch), heard)
 
     def _rescore(self, model: str, job: tuple[int, dict[int, Judgement]]) -> None:
@@ -127,13 +151,11 @@ class Store:
         for index, earlier in doubtful.items():
             each = examples[index % BATCH]
             grammar = grammar_of(json.dumps(each.document))
-            given = (
-                pipeline.analysis(each.samples.astype("f")),
-                Request(grammar.language, grammar=grammar),
-            )
+            audio = pipeline.analysis(each.samples.astype("f"))
+            request = Request(grammar.language, grammar=grammar)
             with pipeline.engine.working():
-                judgement = pipeline.rescore(*given, earlier, pipeline.tokenizer, Stats())
-            heard.append((index, _heard(each, judgement)))
+                _, interpreter = pipeline.rescore(audio, request, earlier.ranked, Stats())
+            heard.append((index, _heard(each, interpreter)))
         save(self._file(f"second-{model}", "train", batch), heard)
 
     def _file(self, name: str, split: str, batch: int) -> Path:
@@ -150,32 +172,49 @@ def _batches(count: int) -> range:
     return range(-(-count // BATCH))
 
 
-def _heard(example: Any, judgement: Judgement | None) -> Heard:
-    is_complete = not judgement or judgement.reason != OUT_OF_BUDGET
-    n_best = judgement.n_best if judgement else None
-    return Heard(example.source, example.kind, example.slots, n_best, is_complete)
+def _heard(example: Any, interpreter: Interpreter | None) -> Heard:
+    heard = Heard(example.source, example.kind, example.document["language"], example.slots)
+    if not interpreter:
+        return heard
+    commands = [
+        Command(own, [heard.is_right(r, index > 0) for each in own for r in each.readings])
+        for index, own in enumerate(interpreter.n_bests)
+    ]
+    recording = interpreter.recording
+    logits = recording.letters.logits if recording.letters else None
+    return Heard(*heard[:4], commands, interpreter.nominee, logits, recording.damage)
 
 
 def _examined(heard: Heard, model: str) -> Heard:
     """With the evidence of phonemes, and of letters, as a head of format 1 would give it."""
-    if not (n_best := heard.n_best):
-        return heard
-    pipeline, lexicons = pipeline_of(model), {}
-    if n_best.logits and pipeline.letters:
-        lexicons[WITH_PHONEMES] = lexicon(n_best.language)
-        if n_best.language in pipeline.letters.languages:
-            lexicons[WITH_LETTERS] = lexicon(n_best.language, phonemes=False)
-    evidence = {NO_HEAD: examine(n_best, pipeline.tokenizer.decode)}
-    for head, own in lexicons.items():
-        assert n_best.logits and pipeline.letters
-        posteriors = Posteriors.of_audio(n_best.logits, own, pipeline.letters)
-        evidence[head] = examine(n_best, pipeline.tokenizer.decode, posteriors)
-    return heard._replace(evidence=evidence)
+    pipeline, lexicons = pipeline_of(model), dict[str, Lexicon | None]({NO_HEAD: None})
+    if heard.logits and pipeline.letters:
+        lexicons[WITH_PHONEMES] = lexicon(heard.language)
+        if heard.language in pipeline.letters.languages:
+            lexicons[WITH_LETTERS] = lexicon(heard.language, phonemes=False)
+
+    def posteriors(logits: Logits | None, head: str) -> Posteriors | None:
+        own, model = lexicons[head], pipeline.letters
+        return Posteriors.of_audio(logits, own, model) if logits and own and model else None
+
+    def with_evidence(command: Command) -> Command:
+        is_primed, decode = command.n_bests[0].primer, pipeline.tokenizer.decode
+        evidence = {
+            head: [
+                e for n in command.n_bests for e in examine(n, decode, posteriors(n.logits, head))
+            ]
+            for head in ([WITH_PHONEMES] if is_primed else lexicons)
+        }
+        return command._replace(evidence=evidence)
+
+    if heard.nominee and (whole := posteriors(heard.logits, WITH_PHONEMES)):
+        heard = heard._replace(by_head=heard.nominee.evidence(whole, heard.damage))
+    return heard._replace(commands=list(map(with_evidence, heard.commands)))
 
 
 @cache
 def pipeline_of(model: str) -> Pipeline:
-    return Pipeline(Options(model, threads=1))
+    return Pipeline(Options(model, threads=1, gate=False))
 
 
 @lru_cache(64)

@@ -30,11 +30,14 @@ class Choices:
             self._absent[index, : 1 + len(each.right)] = 0
             for option, evidence in enumerate(each.evidence, 1):
                 self._values[index, option] = evidence
+                if each.right[option - 1] and option != self._chosen[index]:
+                    self._absent[index, option] = -np.inf  # the same command, read another way
 
     def fit(
         self,
         names: Sequence[str],
         supporting: Collection[str],
+        unsigned: Collection[str] = (),
         prior: Weights | None = None,
         strength: float = 0.5,
         start: Weights | None = None,
@@ -48,8 +51,9 @@ class Choices:
             (loss, slope), away = self._loss(values, weights), weights - centre
             return loss + strength / 2 * away @ away, slope + strength * away
 
-        signs = ((0, None) if name in supporting else (None, 0) for name in names[1:])
-        bounds = [(None, None), *signs]  # the first is the bias
+        signs = ((0, None) if name in supporting else (None, 0) for name in names)
+        free = ("bias", *unsigned)
+        bounds = [(None, None) if n in free else own for n, own in zip(names, signs, strict=True)]
         found = minimize(penalized, first, method="L-BFGS-B", jac=True, bounds=bounds).x
         return dict(zip(names, found.tolist(), strict=True))
 

@@ -14,14 +14,13 @@ import numpy as np
 
 from edge_spec.audio.loudness import STEP, decibels, step_powers
 from edge_spec.audio.reading import SAMPLE_RATE, read_samples
-from edge_spec.benchmark.clips import Clip
-from edge_spec.drafting.general_head import log_softmax
+from edge_spec.benchmark.clips import Clip, find_clips
+from edge_spec.commands.posteriors import Posteriors
 from edge_spec.options import Options
 from edge_spec.pipeline.pipeline import Pipeline
-from edge_spec.text.lexicon import lexicon
-from edge_spec.text.phonemes import PHONEMES
+from edge_spec.text.words import UNSPACED_LANGUAGES, split_words
 from edge_spec.training.general.transcripts import cuts_of
-from edge_spec.training.splits import for_fits
+from edge_spec.training.splits import LANGUAGES, for_fits
 
 _MOST_WORDS, _PAUSE_DECIBELS = 9, 22
 _DIGITS = re.compile(r"((zero|one|two|three|four|five|six|seven|eight|nine)\b ?){3,}")
@@ -32,6 +31,18 @@ class Phrase(NamedTuple):
     text: str  # in lower case, without punctuation
     source: str
     language: str = "en"
+
+
+def recorded_abroad(data: Path, split: str) -> list[tuple[Phrase, Path]]:
+    """Short sentences in other languages, with no samples yet. The heads are too sure of the
+    `train` files of their own languages."""
+    left_out = {"en", *UNSPACED_LANGUAGES, *(LANGUAGES if split == "train" else ())}
+    found = []
+    for clip in find_clips(data / "languages" / f"{split}.jsonl"):
+        words, language = split_words(clip.row["text"].lower()), clip.row["language"]
+        if language not in left_out and 1 < len(words) <= _MOST_WORDS:
+            found.append((Phrase(np.zeros(0), " ".join(words), "abroad", language), clip.path))
+    return found
 
 
 class Recorded:
@@ -58,11 +69,11 @@ class Recorded:
     def boundaries(self, phrase: Phrase) -> list[int]:
         """In samples: the start, the quietest moment between each two words, and the end."""
         engine, head = self._pipeline.engine, self._pipeline.letters
-        assert head
+        assert head and (lexicon := head.lexicon("en"))
         with engine.working():
             logits = head.head.logits(engine.encode(phrase.samples, fold=True).audio_rows)
-        words = lexicon("en").of_sentence(phrase.text)
-        path = head.aligner.align(log_softmax(logits.phonemes), words, PHONEMES)
+        behind = Posteriors.of_audio(logits, lexicon, head).behind
+        path = head.aligner.align(behind, lexicon.of_sentence(phrase.text), lexicon.symbols)
         assert path, phrase.text
         return cuts_of(path, phrase.samples)
 

@@ -5,15 +5,18 @@ texts of the `dev` files, and each has its own grammar. It needs espeak-ng and f
 """
 
 import argparse
-from collections import Counter
+import math
 from collections.abc import Sequence
 
-from edge_spec.benchmark.commands import calibration_error, reliability
+import numpy as np
+
 from edge_spec.benchmark.tables import Table
 from edge_spec.commands import weights
-from edge_spec.commands.evidence import SUPPORTING, Evidence
-from edge_spec.commands.judge import opinion_of
+from edge_spec.commands.evidence import Evidence
+from edge_spec.commands.interpreter import opinion_of
 from edge_spec.commands.weights import (
+    GATE,
+    LEAST,
     NO_HEAD,
     OTHER,
     SEARCH,
@@ -22,18 +25,29 @@ from edge_spec.commands.weights import (
     WITH_PHONEMES,
     Opinions,
     Weights,
+    log_odds,
 )
+from edge_spec.options import CAUTION
 from edge_spec.pipeline.grammar_mode import HOPELESS
 from edge_spec.results import ACCEPT
-from edge_spec.training.fits.hearing import Heard, Store, is_meant
-from edge_spec.training.fits.limits import fitted_limits
+from edge_spec.training.fits.hearing import Heard, Store
 from edge_spec.training.fits.logit import Choice, Choices, write
+from edge_spec.training.fits.outcomes import HEADER, counts, outcomes
 
-TRAINING = {"tiny": 3000, "base": 4000, "small": 1500}  # examples that each model hears
-HELD_OUT = 4000
+TRAINING = {"base": 4500, "tiny": 1500, "small": 700}  # examples that each model hears
+HELD_OUT = 2000
 _FEATURES = Evidence._fields
+# Only these can raise a probability. The fit holds every other weight at zero or below.
+_SUPPORTING = frozenset(
+    "bias free_doubt lead length same_sounds same_phonemes gap_in_changes rarity lost_start "
+    "head_lead head_gain".split()
+)
+# These say how far the others can be trusted, so their weights may have either sign.
+_UNSIGNED = frozenset({"head_blur", "head_exact", "missing_slot"})
 _KINSHIP = 10.0  # how strongly one model's weights are drawn towards those of all three
 _WARINESS = 3.0  # for an unknown model, what should not happen counts this many times
+_GATE_COST = 0.0005  # the most wrong actions that the gate may add, for each example
+_SEARCHED, _DRAFTED = 99.5, 97  # percent of the commands that are within each limit of the search
 _FOLDS = 4
 
 Columns = dict[str, Weights]
@@ -43,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--jobs", type=int, default=2, help="processes (default: 2)")
     add("--parts", nargs="+", choices=_PARTS, default=["examples", "fit"], help="in this order")
-    add("--models", nargs="+", choices=TRAINING, default=[*TRAINING], help="for held_out")
+    add("--models", nargs="+", choices=TRAINING, default=[*TRAINING], help="base is needed")
     add("--held-out", type=int, default=HELD_OUT, metavar="N", help="examples to check on")
 
 
@@ -54,34 +68,34 @@ def run(args: argparse.Namespace) -> None:
 
 
 def examples(store: Store, args: argparse.Namespace) -> str:
-    """And the limits of the search, since those decide which candidates the fit gets."""
-    store.make("train", max(TRAINING.values()))
-    write({SEARCH: (limits := fitted_limits(store))})
-    return ", ".join(f"{name} {value:.2f}" for name, value in limits.items())
+    store.make("train", count := max(TRAINING.values()))
+    return f"Made {count} examples."
 
 
 def fit(store: Store, args: argparse.Namespace) -> str:
-    heard = _training(store)
-    columns = fitted(heard)
-    columns[SECOND] = _second(store, heard["base"][: TRAINING["small"]], columns)
+    heard = {model: store.heard(model, "train", TRAINING[model]) for model in args.models}
+    columns = _verdicts(heard)
+    columns |= _gates(heard, columns) | {SEARCH: _limits(heard["base"])}
+    if "small" in heard:
+        columns[SECOND] = _second(store, heard["base"][: TRAINING["small"]], columns)
     write(columns)
     return f"Wrote {weights.FILE}."
 
 
 def ablation(store: Store, args: argparse.Namespace) -> str:
     """By cross-validation on the training examples, so that it may choose the features."""
-    heard, rises = _training(store), dict[str, list[str]]()
+    heard, rises = store.heard("base", "train", TRAINING["base"]), dict[str, list[str]]()
     for head in NO_HEAD, WITH_PHONEMES:
         names = _names(head)
         folds = [
             [_choices(_part(heard, fold, is_inside), head) for is_inside in (False, True)]
             for fold in range(_FOLDS)
         ]
-        whole = [rest.fit(names, SUPPORTING) for rest, _ in folds]
+        whole = [_fit(rest, names) for rest, _ in folds]
 
         def loss(names: Sequence[str], folds: list = folds, whole: list = whole) -> float:
             pairs = zip(folds, whole, strict=True)
-            return sum(own.loss(rest.fit(names, SUPPORTING, start=w)) for (rest, own), w in pairs)
+            return sum(own.loss(_fit(rest, names, start=w)) for (rest, own), w in pairs)
 
         least = loss(names)
         for name in _FEATURES[1:]:
@@ -94,77 +108,114 @@ def ablation(store: Store, args: argparse.Namespace) -> str:
 
 def held_out(store: Store, args: argparse.Namespace) -> str:
     store.make("dev", args.held_out)
-    rows = []
+    rows, columns = [], weights.columns()
     for model in args.models:
         heard = store.heard(model, "dev", args.held_out)
-        rows += [[model, *_counts(heard, model)], [f"{model} as unknown", *_counts(heard, OTHER)]]
-        orders = [each for each in heard if each.kind != "statement"]
-        rows.append([f"{model} without statements", *_counts(orders, model)])
-        others = [each for each in heard if each.source == "languages"]
-        rows.append([f"{model} in other languages", *_counts(others, model)])
-    header = ["commands", "accepted right", "accepted wrong", "near misses", "accepted"]
-    return Table("", ["model", *header, "calibration error"], rows).as_text()
+        english, others = ([e for e in heard if (e.language == "en") == own] for own in (1, 0))
+        rows += [
+            [model, *counts(heard, columns, model)],
+            [f"{model} without the gate", *counts(heard, columns, model, has_gate=False)],
+            [f"{model} in English", *counts(english, columns, model)],
+            [f"{model} in other languages", *counts(others, columns, model)],
+            [f"{model} as unknown", *counts(heard, columns, OTHER, has_gate=False)],
+        ]
+    return Table("", ["model", *HEADER], rows).as_text()
 
 
 _PARTS = {part.__name__: part for part in (examples, fit, ablation, held_out)}
 
 
-def fitted(heard: dict[str, list[Heard]]) -> Columns:
+def _verdicts(heard: dict[str, list[Heard]]) -> Columns:
     """Two columns for each model, and three for any other: no bundled head has letters alone."""
     columns, pooled = {}, [each for own in heard.values() for each in own]
     for head in NO_HEAD, WITH_PHONEMES, WITH_LETTERS:
         names = _names(head)
-        shared = _choices(pooled, head).fit(names, SUPPORTING)
+        shared = _fit(_choices(pooled, head), names)
         for model, own in heard.items() if head != WITH_LETTERS else ():
-            columns[model + head] = _choices(own, head).fit(names, SUPPORTING, shared, _KINSHIP)
-        columns[OTHER + head] = _choices(pooled, head, _WARINESS).fit(names, SUPPORTING)
+            columns[model + head] = _fit(_choices(own, head), names, prior=shared)
+        columns[OTHER + head] = _fit(_choices(pooled, head, _WARINESS), names)
     return columns
+
+
+def _gates(heard: dict[str, list[Heard]], columns: Columns) -> Columns:
+    """A model with few examples cannot show that its floor is safe, so none is below base's."""
+    choices = {model: _nominees(own) for model, own in heard.items()}
+    pooled = [each for own in choices.values() for each in own]
+    used = np.array([each.evidence[0] for each in pooled]).any(axis=0)
+    names = [name for name, is_used in zip(_FEATURES, used, strict=True) if is_used]
+    shared, gates, least = _fit(Choices(pooled, _FEATURES), names), {}, dict[str, float]()
+    for model, own in heard.items():
+        gate = _fit(Choices(choices[model], _FEATURES), names, prior=shared)
+        added = [
+            log_odds(each.by_head, gate)
+            for each in own
+            if each.nominee and each.by_head and not each.is_right(each.nominee.reading)
+            if not any(o.is_accepted and not o.is_right for o in outcomes(each, columns, model))
+        ]
+        floor = sorted(added, reverse=True)[int(_GATE_COST * len(own))] + 0.01
+        least[model] = max(floor, least.get("base", math.log(CAUTION / (1 - CAUTION))))
+        gates[f"{model}+{GATE}"] = {**gate, LEAST: least[model]}
+    return gates
+
+
+def _nominees(heard: Sequence[Heard]) -> list[Choice]:
+    """To the head, a filler is as much speech left over as a denial is. So it must not learn that
+    a command is right in spite of one."""
+    return [
+        Choice([each.by_head], [each.is_right(each.nominee.reading)])
+        for each in heard
+        if each.nominee and each.by_head and (each.source != "wording" or each.slots is None)
+    ]
+
+
+def _limits(heard: Sequence[Heard]) -> Weights:
+    """How far from its grammar a command can seem."""
+    found = (c for each in heard for c in each.commands if any(c.right))
+    searched = [min(each.distance for each in command.n_bests) for command in found]
+    nominees = ((each, each.nominee) for each in heard if each.nominee)
+    drafted = [own.distance for each, own in nominees if each.is_right(own.reading)]
+    return {
+        "most_distance": float(np.percentile(searched, _SEARCHED)),
+        "drafting_distance": float(np.percentile(drafted, _DRAFTED)),
+    }
+
+
+def _second(store: Store, heard: Sequence[Heard], columns: Columns) -> Weights:
+    """Small rescores what base doubts."""
+    first = {n: c.judged(columns, "base") for n, e in enumerate(heard) for c in e.commands[:1]}
+    doubtful = {
+        index: each
+        for index, each in first.items()
+        if each.verdict != ACCEPT and any(a.probability > HOPELESS for a in each.alternatives)
+    }
+    choices = []
+    for index, again in store.rescored("small", doubtful).items():
+        for ranked in (each.judged(columns, "small").ranked for each in again.commands[:1]):
+            both = [
+                Opinions.of(opinion_of(s.reading, first[index].ranked), s.log_odds) for s in ranked
+            ]
+            choices.append(Choice(both, [again.is_right(each.reading) for each in ranked]))
+    return Choices(choices, Opinions._fields).fit(Opinions._fields, Opinions._fields)
+
+
+def _fit(
+    choices: Choices,
+    names: Sequence[str],
+    prior: Weights | None = None,
+    start: Weights | None = None,
+) -> Weights:
+    return choices.fit(names, _SUPPORTING, _UNSIGNED, prior, _KINSHIP if prior else 0.5, start)
 
 
 def _names(head: str) -> list[str]:
     return [name for name in _FEATURES if head or not name.startswith("head_")]
 
 
-def _training(store: Store) -> dict[str, list[Heard]]:
-    return {model: store.heard(model, "train", count) for model, count in TRAINING.items()}
-
-
-def _part(heard: dict[str, list[Heard]], fold: int, is_inside: bool) -> list[Heard]:
-    """An example is in the same fold whichever model heard it."""
-    numbered = (pair for own in heard.values() for pair in enumerate(own))
-    return [each for index, each in numbered if (index % _FOLDS == fold) == is_inside]
+def _part(heard: Sequence[Heard], fold: int, is_inside: bool) -> list[Heard]:
+    return [each for index, each in enumerate(heard) if (index % _FOLDS == fold) == is_inside]
 
 
 def _choices(heard: Sequence[Heard], head: str, wariness: float = 1.0) -> Choices:
-    usable = (each for each in heard if head in each.evidence)
-    choices = [Choice(e.evidence[head], e.right, 1.0 if any(e.right) else wariness) for e in usable]
+    usable = (command for each in heard for command in each.commands if head in command.evidence)
+    choices = [Choice(c.evidence[head], c.right, 1.0 if any(c.right) else wariness) for c in usable]
     return Choices(choices, _FEATURES)
-
-
-def _second(store: Store, heard: Sequence[Heard], columns: Columns) -> Weights:
-    """Small rescores what base doubts."""
-    first = [each.judged(columns, "base") for each in heard]
-    doubtful = {
-        index: each
-        for index, each in enumerate(first)
-        if each.verdict != ACCEPT and any(a.probability > HOPELESS for a in each.alternatives)
-    }
-    choices = []
-    for index, again in store.rescored("small", doubtful).items():
-        ranked = again.judged(columns, "small").ranked
-        both = [Opinions.of(opinion_of(r, first[index].ranked), odds) for r, _, odds in ranked]
-        choices.append(Choice(both, [is_meant(r.intent, again.slots) for r, _, _ in ranked]))
-    return Choices(choices, Opinions._fields).fit(Opinions._fields, Opinions._fields)
-
-
-def _counts(heard: Sequence[Heard], size: str) -> list[str]:
-    counts, stated = Counter[tuple[bool, bool]](), []
-    for each in heard:
-        judgement = each.judged(weights.columns(), size)
-        for first in judgement.alternatives[:1]:
-            stated.append((first.probability, is_meant(first.intent, each.slots)))
-            counts[each.slots is not None, stated[-1][1]] += judgement.verdict == ACCEPT
-    commands = sum(each.slots is not None for each in heard)
-    accepted = counts[True, True], counts[True, False]
-    error = f"{calibration_error(reliability(stated)):.3f}"
-    return list(map(str, [commands, *accepted, len(heard) - commands, counts[False, False], error]))

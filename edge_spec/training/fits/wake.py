@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge_spec.audio.analysis import Analysis
 from edge_spec.audio.loudness import step_powers
 from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.audio.vad import FRAME, SpeechDetector
@@ -20,15 +21,17 @@ from edge_spec.benchmark.tables import Table
 from edge_spec.commands.weights import SPOTTER, WAKE, Weights, log_odds
 from edge_spec.options import Options
 from edge_spec.pipeline.pipeline import Pipeline
+from edge_spec.results import Stats
 from edge_spec.training.fits.calls import Calls
 from edge_spec.training.fits.logit import Choice, Choices, write
 from edge_spec.training.keeping import kept
 from edge_spec.wake import detection
-from edge_spec.wake.phrase import Phrase, WakeEvidence, phrase_of
+from edge_spec.wake.phrase import Phrase, phrase_of
 from edge_spec.wake.schedule import Schedule
+from edge_spec.wake.verifier import WakeEvidence
 
 _PARTS, _CALLS, _SIMILAR, _NEAR_WORDS, _LONGER = 8, 160, 60, 60, 60  # and each kind's in a part
-_MOST_DOUBT = 1.8  # nats for each symbol: no spot beyond this has a chance
+_MOST_DOUBT = 1.4  # nats for each symbol: no spot beyond this has a chance
 _TALK_SECONDS, _PHRASES = 75, 100  # in a part
 _FALSE_WAKES, _WOKEN_BY_SIMILAR = 0.25, 0.05  # at most: in an hour for each phrase, and a share
 _SUPPORTING = {"spot_length", "room_before", "room_after"}
@@ -125,9 +128,13 @@ def _glances(
     frames = zip(SpeechDetector().feed(samples), step_powers(samples, FRAME), strict=False)
     for position, frame in enumerate(frames, 1):
         if window := sleep.step(position, *frame):
-            audio, encoded = detection.encoded_excerpt(pipeline, samples[window.start : window.end])
-            for spot in detection.spotted(pipeline, encoded, phrases, most_doubt=_MOST_DOUBT):
+            audio = Analysis(samples[window.start : window.end], trim=False)
+            for spot in detection.spotted(pipeline, audio, phrases, _MOST_DOUBT, Stats()):
                 if not detection.is_settled(spot, audio):
                     sleep.look_again()
                 else:
-                    yield spot.phrase, window.end, detection.evidence(pipeline, spot, audio)
+                    yield (
+                        spot.phrase,
+                        window.end,
+                        detection.evidence(pipeline, spot, audio, Stats()),
+                    )

@@ -17,17 +17,16 @@ from edge_spec.training.espeak import pronounced
 from edge_spec.training.general.fitting import Recipe
 from edge_spec.training.general.training import Trainer, hours_of
 from edge_spec.training.keeping import kept
-from edge_spec.training.splits import for_heads
+from edge_spec.training.splits import LANGUAGES, for_heads
 
 # Rounds of takes, and steps.
 MODELS = {
-    "base": (2.0, 4000),
-    "tiny": (1.0, 1100),
-    "small": (0.3, 600),
-    "base.en": (0.6, 600),
-    "tiny.en": (0.6, 600),
+    "base": (1.5, 3000),
+    "tiny": (0.6, 700),
+    "small": (0.2, 400),
+    "base.en": (0.3, 400),
+    "tiny.en": (0.3, 400),
 }
-LANGUAGES = ("en", "de", "es", "fr", "it", "nl")  # in which the phonemes help
 _ASIDE, _COPIES = 200, 2
 _CREDIT = (
     "LibriSpeech (Panayotov et al., CC BY 4.0), speechocean762 (Zhang et al.), Speech Commands "

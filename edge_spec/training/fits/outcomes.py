@@ -1,0 +1,65 @@
+"""What would come of the examples under some weights, without hearing them again."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from edge_spec.benchmark.commands import calibration_error, reliability
+from edge_spec.commands.verdict import INCOMPLETE
+from edge_spec.commands.weights import GATE, LEAST, Weights, log_odds, probabilities
+from edge_spec.results import ACCEPT
+from edge_spec.training.fits.hearing import Heard
+
+HEADER = (
+    "commands|accepted right|through the gate|accepted wrong|near misses|accepted|calibration error"
+).split("|")
+
+
+class Outcome(NamedTuple):
+    """Of the first alternative."""
+
+    probability: float
+    is_right: bool
+    is_accepted: bool
+
+
+def outcomes(heard: Heard, columns: Mapping[str, Weights], size: str) -> list[Outcome]:
+    """By the decoder: of the whole, and unless that is accepted, of each part."""
+    found = []
+    for index, command in enumerate(heard.commands):
+        judgement = command.judged(columns, size)
+        for first in judgement.alternatives[: judgement.reason != INCOMPLETE]:
+            reading = next(e.reading for e in judgement.ranked if not e.reading.is_incomplete)
+            is_accepted = judgement.verdict == ACCEPT
+            found.append(
+                Outcome(first.probability, heard.is_right(reading, index > 0), is_accepted)
+            )
+            if is_accepted and not index:
+                return found
+    return found
+
+
+def by_gate(heard: Heard, columns: Mapping[str, Weights], size: str) -> list[Outcome]:
+    gate = dict(columns[f"{size}+{GATE}"])
+    least = gate.pop(LEAST)
+    if not (heard.nominee and heard.by_head) or (odds := log_odds(heard.by_head, gate)) < least:
+        return []
+    return [Outcome(probabilities([odds])[0], heard.is_right(heard.nominee.reading), True)]
+
+
+def counts(
+    heard: Sequence[Heard], columns: Mapping[str, Weights], size: str, has_gate: bool = True
+) -> list[str]:
+    """See HEADER. An incomplete command must not be accepted, so it counts as a near miss."""
+    commands, right, gated, wrong, near, stated = 0, 0, 0, 0, 0, []
+    for each in heard:
+        passed = by_gate(each, columns, size) if has_gate else []
+        found = passed or outcomes(each, columns, size)
+        stated += [(own.probability, own.is_right) for own in found]
+        accepted = [own.is_right for own in found if own.is_accepted]
+        if each.slots is None or each.kind == INCOMPLETE:
+            near += not all(accepted)
+            continue
+        commands, wrong = commands + 1, wrong + (not all(accepted))
+        right, gated = right + (bool(accepted) and all(accepted)), gated + bool(passed)
+    error = f"{calibration_error(reliability(stated)):.3f}"
+    return list(map(str, [commands, right, gated, wrong, len(heard) - commands, near, error]))
