@@ -141,9 +141,8 @@ def _gates(heard: dict[str, list[Heard]], columns: Columns) -> Columns:
     """A model with few examples cannot show that its floor is safe, so none is below base's."""
     choices = {model: _nominees(own) for model, own in heard.items()}
     pooled = [each for own in choices.values() for each in own]
-    used = np.array([each.evidence[0] for each in pooled]).any(axis=0)
-    names = [name for name, is_used in zip(_FEATURES, used, strict=True) if is_used]
-    shared, gates, least = _fit(Choices(pooled, _FEATURES), names), {}, dict[str, float]()
+    names = [name for n, name in enumerate(_FEATURES) if any(c.evidence[0][n] for c in pooled)]
+    shared, gates, least = _fit(Choices(pooled, _FEATURES), names), Columns(), dict[str, float]()
     for model, own in heard.items():
         gate = _fit(Choices(choices[model], _FEATURES), names, prior=shared)
         added = [
