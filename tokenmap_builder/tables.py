@@ -2,11 +2,12 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
 from statistics import mode
 
 from edge_spec.errors import EdgeSpecError
+from edge_spec.text.csv_rows import Row, read_rows
 
 _SAMPLE_LINES, _SNIFFED_LINES = 500, 40
 _TITLE_ROWS = 10  # how far down the header may be
@@ -16,11 +17,8 @@ _TEXT_HEADER = re.compile(
 _COUNT_HEADERS = ("count", "counts", "frequency", "freq")
 _TOTAL = re.compile(r"(grand |sub-?)?(tota+l[es]?|sum(me)?|gesamt\w*|итого|合[计計]):?")
 _DECIMAL_COMMA = re.compile(r"[^\W\d_]{2} -?\d+,\d")
-_QUOTED_START = re.compile(r'(?<![^\t])"[^"\t]*"[^"\t\n][^\t\n]*')  # "big" nut
 _MAX_COUNT = 10**12
 _PLAIN = "If each line is one sentence, give --format text."
-
-Row = tuple[int, list[str]]  # a line's number, and its cells
 
 
 def read_table(
@@ -32,7 +30,7 @@ def read_table(
         delimiter, sample[0] = declared[1], "\n"
     else:
         delimiter = _delimiter(sample) or ("\t" if kind == "tsv" else ",")
-    rows = _rows(chain(sample, lines), delimiter, name)
+    rows = read_rows(chain(sample, lines), delimiter, name, _PLAIN)
     if not (first := list(islice(rows, _SAMPLE_LINES))):
         return
     start, header = _header(first, name, column, count_column)
@@ -78,20 +76,6 @@ def _delimiter(sample: Sequence[str]) -> str | None:
         return sniffer.sniff(text, "".join(sniffer.preferred)).delimiter
     except csv.Error:
         return None
-
-
-def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]:
-    if delimiter == "\t":  # most programs write tabbed text with no quoting
-        lines = (_QUOTED_START.sub(lambda m: '"' + m[0].replace('"', '""') + '"', x) for x in lines)
-    spaced = (re.sub(rf'(?<={re.escape(delimiter)}) +(?="[^"\s])', "", line) for line in lines)
-    reader = csv.reader(lines if delimiter == "\t" else spaced, delimiter=delimiter, strict=True)
-    try:
-        yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
-    except csv.Error as error:
-        raise EdgeSpecError(
-            f"{name}, line {reader.line_num}, is not a valid row ({error}). "
-            f"Check its quotes. {_PLAIN}"
-        ) from error
 
 
 def _header(rows: Sequence[Row], name: str, *asked: str | None) -> tuple[int, list[str]]:

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args
 from typing import get_type_hints as hints_of
 
 from edge_spec.errors import EdgeSpecError
+from edge_spec.grammar.bounds import bounded_range
 from edge_spec.grammar.expressions import Choice, Expression, Term, Value
 from edge_spec.grammar.grammar import Grammar
 from edge_spec.grammar.network import Network
@@ -23,7 +24,10 @@ _log = logging.getLogger(__name__)
 _running: set[Any] = set()  # an event loop does not keep its tasks alive
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_KINDS = "Literal[...], an Enum, bool, Annotated[int, range(...)] or str"
+_KINDS = (
+    "Literal[...], an Enum, bool, str, Annotated[int, range(...)] "
+    "or Annotated[float, Interval(ge=..., le=...), MultipleOf(...)]"
+)
 
 
 class _Slot(NamedTuple):
@@ -145,6 +149,10 @@ def _slot(name: str, hint: Any, language: str) -> _Slot:
     if origin is Annotated and isinstance(numbers := arguments[1], range) and numbers:
         first, last = sorted([numbers[0], numbers[-1]])
         return _Slot({"range": {"from": first, "to": last, "step": abs(numbers.step)}})
+    if origin is Annotated:
+        kinds = [each for each in (int, float) if arguments[0] in (each, each | None)]
+        if kinds and (limits := bounded_range(name, kinds[0], arguments[1:])):
+            return _Slot({"range": limits}, float) if float in kinds else _Slot({"range": limits})
     if origin is Literal:
         return _Slot(_listed([(str(each), each) for each in arguments]))
     if isinstance(hint, type) and issubclass(hint, Enum):

@@ -7,7 +7,7 @@ tells how common a word is, and whether the model writes it with a capital.
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from edge_spec.drafting.symbol_search import Graph, SymbolSearch
 from edge_spec.kernels.team import Team
 from edge_spec.storage import checksum_of, loaded
 from edge_spec.text.letters import APOSTROPHE, LETTERS, SPACE
+from edge_spec.text.numbers import spellings
 from edge_spec.text.words import capitalised
 from edge_spec.whisper.tokenizer import Tokenizer
 
@@ -33,13 +34,7 @@ _AFTER_A_NUMBER = 0.6  # a unit may get a hyphen or an abbreviation
 _LEAST_TRUST, _MOST_TRUST = 0.55, 0.9  # that the model writes a word, by the head's doubt of it
 _ENDINGS = ("s", "t", "d", "m", "ll", "re", "ve")  # after an apostrophe
 _WORD = re.compile(r"Ġ([A-Za-z][a-z]+|[aI])")
-_UNITS = "zero one two three four five six seven eight nine ten".split()
-_TEENS = "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-_DIGITS = dict(
-    zip(_UNITS + _TEENS + _TENS, map(str, [*range(20), *range(20, 99, 10)]), strict=True)
-)
-_SMALL_NUMBERS = {_DIGITS[word]: word for word in _UNITS}
+_SMALL = 10  # the model writes a number up to this either way
 
 
 class Speller:
@@ -47,6 +42,7 @@ class Speller:
         self._tokenizer, self._written = tokenizer, lru_cache(1 << 12)(self._usual_form)
         graph = loaded(f"words/{_GRAPH}-{tokenizer.end}", partial(_save, tokenizer), _load)
         self._search = SymbolSearch(graph, team, 1, _MARGIN)
+        self._small = {n: word for word, n in _digits().items() if int(n) <= _SMALL}
         self.stop, self._question = (tokenizer.encode(mark)[0] for mark in ".?")
 
     def words(self, log_probs: np.ndarray) -> list[tuple[str, float]]:
@@ -74,8 +70,8 @@ class Speller:
         for (before, _), (word, chance) in pairwise([("", 1.0), *_in_digits(words)]):
             tokens = self._written(word.lower(), not guess)
             chance *= _AFTER_A_NUMBER if before.isdecimal() else 1
-            if word in _SMALL_NUMBERS:  # which the model writes either way
-                other = self._written(_SMALL_NUMBERS[word], not guess)[0]
+            if word in self._small:
+                other = self._written(self._small[word], not guess)[0]
                 doubts[len(guess)], chance = [(other, len(tokens), chance / 2)], chance / 2
             guess += tokens
             trust += [chance, *[math.sqrt(chance)] * (len(tokens) - 1)]
@@ -90,11 +86,17 @@ class Speller:
         return min(small, capital, key=lambda tokens: (len(tokens), tokens[0]))
 
 
+@cache
+def _digits() -> dict[str, str]:
+    """Of each number below 100 that is one word."""
+    return {spellings(n, "en")[0]: str(n) for n in (*range(20), *range(20, 100, 10))}
+
+
 def _in_digits(words: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:
     """The model writes most numbers so. "One" is too often no number."""
     written: list[tuple[str, float]] = []
     for word, chance in words:
-        number = _DIGITS.get(word.lower(), word)
+        number = _digits().get(word.lower(), word)
         if written and re.fullmatch("[2-9]0 [1-9]", f"{written[-1][0]} {number}"):
             written[-1] = written[-1][0][0] + number, written[-1][1] * chance
         else:

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from edge_spec.grammar.ranges import Range, RangeDefinition
+from edge_spec.grammar.number_sets import RangeDefinition
+from edge_spec.grammar.ranges import Range
 from edge_spec.grammar.readers import Cursor, Entry, Move, SortedKeys
 from edge_spec.text.spoken import Speech
 from edge_spec.text.symbols import NUMBER
@@ -25,7 +26,8 @@ class _InForm(NamedTuple):
 
 def range_reader(definition: RangeDefinition, speech: Speech) -> Range:
     first, last = definition.first, definition.last
-    if first >= 0 and not definition.fractions and definition.multiplier == 1:
+    is_whole = not (first % 1 or definition.step % 1 or definition.fractions)
+    if first >= 0 and is_whole and not definition.ordinal and definition.multiplier == 1:
         if first <= 1 and last in (11, 12, 23, 24) and definition.step == 1:
             return Hour(definition, speech)
         if first <= 15 and 45 <= last <= 60:
@@ -95,15 +97,15 @@ class Minute(Range):
     @cached_property
     def _forms(self) -> dict[str, Entry]:
         speech, forms = self._speech, dict[str, Entry]()
-        zeros = [*speech.number(0), *["oh", "o"] * (speech.family == "en")]
-        for minute in self._numbers:
-            keys = [f"{mark}{minute:02}" for mark in ("", ".", f"h{NUMBER}")]
+        zeros = [*speech.number(0), *speech.noughts]
+        for minute in self._numbers.steps:
+            keys = [f"{mark}{minute:02}" for mark in ("", ".", ",", f"h{NUMBER}")]
             if not minute:
                 keys += _on_the_hour(speech)
             elif minute < 10:
                 said = [f"{NUMBER}{minute}", *speech.number(minute)]
                 keys += [zero + each for zero in zeros for each in said]
-            forms |= dict.fromkeys(keys, self._entry(minute)._replace(liberty=JOINED))
+            forms |= dict.fromkeys(keys, self._entry(1, minute)._replace(liberty=JOINED))
         return forms
 
     @cached_property

@@ -42,7 +42,7 @@ class Code(Reader):
             raise self._refusal("has a ')' too many")
         self.start = "", self._link(parts, _END), ""
         self._next = lru_cache(None)(self._following)
-        self._words = lru_cache(None)(self._said)
+        self._words, self._after_dot = lru_cache(None)(self._said), lru_cache(None)(self._dots)
 
     def moves(self, cursor: Cursor) -> Iterator[Move]:
         code, position, owed = cursor
@@ -55,10 +55,15 @@ class Code(Reader):
         elif words := self._words(position):
             yield GAP, (code, position, _LONE)
             for word, written, after in words:
-                if not word.isdigit() or code[-1:].isdigit():
+                if not word.isdigit() or code[-1:].isdigit() or code[-1:] == ".":
                     yield word[0], (code + written, after, word[1:])
             for dash in self._speech.dashes if code else ():
                 yield dash[0], (code, position, dash[1:])
+            for after in self._after_dot(position) if code else ():
+                # The alphabet reads "A.1" as "A 0.1".
+                marks = ".," if code[-1].isdigit() else [f"{NUMBER}0."]
+                for dot in (*marks, *map(self._speech.alphabet.key, self._speech.points)):
+                    yield dot[0], (code + ".", after, dot[1:])
 
     def entries(self, cursor: Cursor) -> Sequence[Entry]:
         code, position, owed = cursor
@@ -67,7 +72,7 @@ class Code(Reader):
 
     def forgotten(self, cursor: Cursor) -> Cursor:
         code, position, owed = cursor
-        return code and ("0" if code[-1].isdigit() else "A"), position, owed
+        return code and ("A" if code[-1].isalpha() else "0"), position, owed
 
     def words(self, cursor: Cursor) -> tuple[str, ...]:
         _, position, owed = cursor
@@ -97,6 +102,18 @@ class Code(Reader):
                 waiting += [(after, marks + mark) for after in following if after not in seen]
                 seen.update(following)
         return {said: [(w, after) for after, w in ways.items()] for said, ways in steps.items()}
+
+    def _dots(self, position: int) -> list[int]:
+        """The position after each dot that may come next. A dot that is said must be there, since
+        "1.23" is not "12.3"."""
+        found, waiting = list[int](), [position]
+        for at in (each for each in waiting if each != _END):  # it grows
+            characters, following = self._positions[at]
+            if "." in characters:
+                found += following
+            elif not characters:
+                waiting += [after for after in following if after not in waiting]
+        return found
 
     def _said(self, position: int) -> list[tuple[str, str, int]]:
         """Each word that may come next, what it adds to the code, and the position after it."""
@@ -145,6 +162,10 @@ class Code(Reader):
             if index == len(text):
                 raise self._refusal("lacks a ')'")
             return part, index + 1
+        if text[index] == ".":  # itself, though a repeat shows that any character was meant
+            if text.startswith("{", index + 1):
+                raise self._refusal("repeats a dot, which stands for itself")
+            return ".", index + 1
         item = _ITEM.match(text, index)
         try:
             characters = "".join(re.findall(item[0], _CHARACTERS)) if item else ""

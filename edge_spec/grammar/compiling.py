@@ -21,8 +21,8 @@ from edge_spec.grammar.expressions import (
     Value,
 )
 from edge_spec.grammar.lists import SlotList
+from edge_spec.grammar.number_sets import RangeDefinition
 from edge_spec.grammar.phrases import Phrases
-from edge_spec.grammar.ranges import RangeDefinition
 from edge_spec.grammar.readers import Entry, Reader
 from edge_spec.grammar.schema import Block
 from edge_spec.grammar.templates import MOST_NESTING, Group, parse, refusal
@@ -89,6 +89,7 @@ class _Scope:
         )
         self._block, rules, lists = block, block.expansion_rules, block.lists
         own = {name: SlotList.defined(body, compiler.speech) for name, body in lists.items()}
+        own |= {n: given for n in own if (given := compiler.lists.get(n)) and given.is_new_range}
         self._rules = {**compiler.rules, **rules} if rules else compiler.rules
         self._lists = {**compiler.lists, **own} if own else compiler.lists
         self._references = {} if rules or lists else compiler.references

@@ -114,9 +114,11 @@ class Domain:
         return Phrases(forms, self.speech)
 
     def _kind_of(self, text: str) -> tuple[str, str]:
-        """A word's key and kind. Its other forms, such as "oz" for "ounce", have the same kind."""
+        """A word's key and kind. Its other forms, such as "oz" for "ounce", have the same kind.
+        An ordinal in words is no number, since "second" is so often a unit."""
         key = self.speech.alphabet.key(text)
         forms = self.speech.keys(text) if " " not in text else [key]
+        forms = [form for form in forms if NUMBER in key or not re.fullmatch(r"#\d+\D+", form)]
         forms = self._articles if key in self._articles else forms
         return key, NUMBER if any(NUMBER in form for form in forms) else min(forms, default=key)
 

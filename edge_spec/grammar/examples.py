@@ -1,6 +1,5 @@
 """A grammar from a table of examples, whose slots are marked as in Rasa's training data."""
 
-import csv
 import json
 import re
 import unicodedata
@@ -12,6 +11,7 @@ from typing import Any
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.combining import Example, combined, slot_name
 from edge_spec.grammar.yaml_files import MOST_CHARACTERS
+from edge_spec.text.csv_rows import Row, read_rows
 
 SUFFIXES = (".csv", ".tsv")
 _MARKED = re.compile(r"\[([^][]+)\](?:\(([^():]+)(?::([^()]+))?\)|(\{[^{}]*\}))")
@@ -62,14 +62,15 @@ def _rows(file: Path, encoding: str) -> Iterator[tuple[int, str, str]]:
     except UnicodeError as error:
         raise EdgeSpecError(f"{file} is not {encoding} text. Save it as CSV UTF-8.") from error
     for delimiter in ",;\t":
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-        rows = (cells for row in reader if any(cells := [" ".join(cell.split()) for cell in row]))
+        read = read_rows(lines, delimiter, str(file))
+        rows = ((line, [" ".join(cell.split()) for cell in cells]) for line, cells in read)
+        headers = (_header(cells) for _, cells in islice(rows, _TITLE_ROWS))
         try:
-            header = next(filter(None, map(_header, islice(rows, _TITLE_ROWS))), None)
-        except csv.Error:
+            header = next(filter(None, headers), None)
+        except EdgeSpecError:  # the quotes fit another delimiter
             continue
         if header:
-            yield from _body(file, reader, rows, header)
+            yield from _body(file, rows, header)
             return
     raise EdgeSpecError(f"{file} has no header. Name its columns 'intent' and 'sentence'.")
 
@@ -85,21 +86,19 @@ def _header(cells: list[str]) -> tuple[int, int, list[str]] | None:
 
 
 def _body(
-    file: Path, reader: Any, rows: Iterator[list[str]], header: tuple[int, int, list[str]]
+    file: Path, rows: Iterator[Row], header: tuple[int, int, list[str]]
 ) -> Iterator[tuple[int, str, str]]:
     *columns, names = header
-    try:
-        for cells in (each for each in rows if _header(each) != header):
-            intent, sentence = (cells[n] if n < len(cells) else "" for n in columns)
-            if any(cells[len(names) :]):
-                raise csv.Error("it has more cells than the header. Put its sentence in quotes")
-            if not (intent and sentence):
-                raise csv.Error("it needs both an intent and a sentence")
-            yield reader.line_num, intent, sentence
-    except csv.Error as error:
-        raise EdgeSpecError(
-            f"{file}, line {reader.line_num}, is not a valid row: {error}."
-        ) from error
+    for line, cells in (row for row in rows if _header(row[1]) != header):
+        intent, sentence = (cells[n] if n < len(cells) else "" for n in columns)
+        fault = f"{file}, line {line}, is not a valid row: it"
+        if any(cells[len(names) :]):
+            raise EdgeSpecError(
+                f"{fault} has more cells than the header. Put its sentence in quotes."
+            )
+        if not (intent and sentence):
+            raise EdgeSpecError(f"{fault} needs both an intent and a sentence.")
+        yield line, intent, sentence
 
 
 def _example(sentence: str, lists: dict[str, dict[str, Any]]) -> Example:

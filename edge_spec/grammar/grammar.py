@@ -57,7 +57,7 @@ class Grammar:
         """A grammar with these values in place of those lists' own. Names are literal text.
 
         A list holds names or dicts with "in", "out" and "context". Or it is a dict from each name
-        to its other spoken forms.
+        to its other spoken forms, or a range such as {"range": {"from": 0, "to": 9, "step": 0.1}}.
         """
         return self._with(self._network.with_lists(lists), lists)
 

@@ -6,20 +6,22 @@ A new kind is a field of `ListDefinition`, and a `Reader` that its `readers` met
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
-from msgspec import field
+from msgspec import convert, field
 from msgspec.structs import astuple
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.clock import range_reader
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.context import Conditions
+from edge_spec.grammar.number_sets import RangeDefinition
 from edge_spec.grammar.phrases import Form, Phrases
-from edge_spec.grammar.ranges import RangeDefinition
 from edge_spec.grammar.readers import WILDCARD, Entry, Reader
 from edge_spec.grammar.templates import is_template, parse
-from edge_spec.grammar.validation import Section
+from edge_spec.grammar.validation import Section, Validator
+from edge_spec.grammar.yaml_files import YamlFile
 from edge_spec.text.spoken import Speech, speech
 
 Spoken = Annotated[str, lambda text: is_template(text) and parse(text)]
@@ -59,6 +61,8 @@ class ListDefinition(Section):
 class SlotList:
     """Its readers are made on first use, and kept while it stands."""
 
+    is_new_range = False  # from `with_lists`. Its limits also hold where a block has its own list
+
     def __init__(self, speech: Speech, readers: Iterable[Reader] = ()) -> None:
         self._speech, self._readers = speech, list(readers)
         self._forms: list[Form] = []
@@ -80,8 +84,11 @@ class SlotList:
         return made
 
     def with_names(self, name: str, values: object) -> "SlotList":
-        """A list that also has these literal names, in a form that `Grammar.with_lists` takes."""
+        """A list that also has these literal names or this range: see `Grammar.with_lists`."""
         made = SlotList(self._speech, self._readers)
+        if isinstance(values, Mapping) and isinstance(values.get("range"), Mapping):
+            made._readers.append(_range(name, values, self._speech))
+            made.is_new_range, values = True, ()
         made._forms, made.templates = list(self._forms), self.templates
         made._contexts = dict(self._contexts)
         for text, written, out, context in _names(name, values):
@@ -110,6 +117,14 @@ class SlotList:
             self.templates.append((text, Entry(None, out, context)))
         else:
             self._forms.append((text, Entry(written, written if out is None else out, context)))
+
+
+def _range(name: str, given: Mapping[str, Any], speech: Speech) -> Reader:
+    if len(given) > 1:
+        raise EdgeSpecError(f"The list '{name}' has a range, so it can have no other key.")
+    validator = Validator(Path(f"The list '{name}'"), YamlFile(given))
+    limits = validator.read(given, ListDefinition)["range"]
+    return range_reader(convert(limits, RangeDefinition, strict=False), speech)
 
 
 def _names(name: str, values: object) -> Iterator[tuple[str, str, Any, Any]]:

@@ -27,14 +27,15 @@ from edge_spec.grammar.expressions import (
     Value,
 )
 from edge_spec.grammar.network import Network
+from edge_spec.grammar.number_sets import MOST_PLACES, RangeDefinition
 from edge_spec.grammar.parsing import MISSING, Meaning, Piece
 from edge_spec.grammar.phrases import Phrases
-from edge_spec.grammar.ranges import Range, RangeDefinition
+from edge_spec.grammar.ranges import Range
 from edge_spec.grammar.readers import WILDCARD, Entry
 from edge_spec.results import Intent
 from edge_spec.text.spoken import Speech
 
-_LIBERTY, _LARGEST = 10, 99_999
+_LIBERTY, _LARGEST, _LAST_ORDINAL = 10, 99_999, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +141,7 @@ def reply_sentence(intent: str, expression: Expression, **slots: Any) -> Sentenc
 
 
 class _AnyNumber(Range):
-    def _entry(self, number: float) -> Entry:
+    def _entry(self, sign: int, whole: int, fraction: str = "") -> Entry:
         return Entry(MISSING)
 
 
@@ -149,17 +150,25 @@ class _Loosener:
 
     def __init__(self, speech: Speech) -> None:
         self._shared = Shared()
-        any_number = RangeDefinition(-_LARGEST, _LARGEST, fractions="tenths")
-        self._any_number = Term(_AnyNumber(any_number, speech), "@number")
+        numbers = RangeDefinition(-_LARGEST, _LARGEST, float(f"1e-{MOST_PLACES}"))
+        self._any_cardinal = Term(_AnyNumber(numbers, speech), "@number")
+        ordinals = RangeDefinition(0, _LAST_ORDINAL, ordinal=True)
+        self._any_ordinal = Term(_AnyNumber(ordinals, speech), "@number")
         self.of, self._slots = cache(self._of), cache(self._slots_in)
         self._needs, self.has_wildcard = cache(self._needs_a_slot), cache(self._has_wildcard)
         self._optional, self._slotted = cache(self._made_optional), cache(self._or_missing)
+
+    def _any_number(self, part: Expression) -> Expression:
+        is_ordinal = isinstance(part, Term) and getattr(part.reader, "is_ordinal", False)
+        return Choice(self._any_cardinal, self._any_ordinal) if is_ordinal else self._any_cardinal
 
     def _of(self, part: Expression) -> Expression:
         if not self._slots(part) or isinstance(part, Value):
             return part
         if isinstance(part, Term):
-            return Choice(part, self._missing(part, self._any_number)) if _is_number(part) else part
+            if not _is_number(part):
+                return part
+            return Choice(part, self._missing(part, self._any_number(part)))
         if isinstance(part, Choice):
             return Choice(*map(self.of, part.items))
         if isinstance(part, Permutation):
@@ -191,11 +200,11 @@ class _Loosener:
         if not _is_number(part):
             return Choice(self.of(part), self._missing(part, Blank(MISSING), before, after))
         return Choice(
-            part, self._missing(part, Choice(Blank(MISSING), self._any_number), before, after)
+            part, self._missing(part, Choice(Blank(MISSING), self._any_number(part)), before, after)
         )
 
     def _missing(self, part: Expression, inner: Expression, *around: Expression) -> Expression:
-        filling = Choice(part, self._any_number) if _is_number(part) else self.of(part)
+        filling = Choice(part, self._any_number(part)) if _is_number(part) else self.of(part)
         missing = MissingSlot(tuple(dict.fromkeys(self._slots(part))), filling, *around)
         return Value(inner, MISSING, Entry(None, missing, liberty=_LIBERTY))
 

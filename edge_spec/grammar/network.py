@@ -17,6 +17,7 @@ from edge_spec.grammar.readers import Entry
 from edge_spec.grammar.schema import Document
 from edge_spec.grammar.sources import HOME_LISTS
 from edge_spec.results import Intent
+from edge_spec.text.shorthand import written_out
 from edge_spec.text.spoken import speech
 from edge_spec.text.symbols import GAP
 
@@ -86,6 +87,15 @@ class Network:
 
     def parse(self, text: str, spoken: bool = False, budget: Budget | None = None) -> list[Meaning]:
         """The best meaning, followed by any other that fits exactly as well."""
+        found = self._parse(text, spoken, budget)
+        if len(text) <= LONGEST_COMMAND and (not found or found[0].wildcards):
+            for other in written_out(text, self.speech.family):
+                own = self._parse(other, spoken, budget)
+                if own and (not found or own[0].rank[:3] < found[0].rank[:3]):  # fewer wildcards
+                    found = own
+        return found
+
+    def _parse(self, text: str, spoken: bool, budget: Budget | None) -> list[Meaning]:
         start, alphabet = self.start(), self.speech.alphabet
         if start is None or len(text) > LONGEST_COMMAND:
             return []

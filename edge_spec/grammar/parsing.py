@@ -1,6 +1,7 @@
 """The meaning of a text, once the automaton has named the sentences that it fits."""
 
 from collections.abc import Callable, Iterable, Iterator
+from string import ascii_letters
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -20,6 +21,7 @@ from edge_spec.grammar.expressions import (
     Value,
 )
 from edge_spec.grammar.phrases import Phrases
+from edge_spec.grammar.ranges import Range
 from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Entry, Reader
 from edge_spec.results import Intent
 from edge_spec.text.symbols import GAP, RATE, Scanned, plain
@@ -113,7 +115,9 @@ class _Parser:
         slots = {slot: piece.entry.value for slot, piece in filled.items()}
         slots |= {k: v for k, v in {**implied, **sentence.slots}.items() if k not in slots}
         for slot, value in slots.items():
-            slots[slot] = int(value) if isinstance(value, float) and value.is_integer() else value
+            is_reading = slot in filled and isinstance(filled[slot].reader, Range)
+            if isinstance(value, float) and value.is_integer() and not is_reading:
+                slots[slot] = int(value)
         wild = [len(piece.written) for piece in pieces if piece.reader is WILDCARD]
         name = filled.get("name")
         rank = (
@@ -149,7 +153,8 @@ class _Parser:
         elif isinstance(part, Term):
             for begin, (skipped, *_) in self._skip(start).items():
                 for end, entry in self._entries(part.reader, begin):
-                    yield end, (*skipped, self._piece(part, entry, begin, end))
+                    if end > begin + 1 or not self._is_buried_symbol(part.reader, entry, begin):
+                        yield end, (*skipped, self._piece(part, entry, begin, end))
         elif isinstance(part, Choice):
             heard = {self._heard.symbols[at : at + 1].lower() for at in self._skip(start)}
             for item in part.items:
@@ -175,6 +180,15 @@ class _Parser:
                 inner = (p._replace(written="", spelled="") for p in way if p.slot)
                 piece = Piece(written, "".join(p.spelled for p in way), part.slot, entry)
                 yield end, (*inner, piece)
+
+    def _is_buried_symbol(self, reader: Reader, entry: Entry, at: int) -> bool:
+        """One letter stands for a word only by itself, so that "ms" is not "meter[s]"."""
+        symbols, gaps = self._heard.symbols, self._heard.gaps
+        if not isinstance(reader, Phrases) or symbols[at] not in ascii_letters:
+            return False
+        sides = (at, symbols[at - 1]), (at + 1, symbols[at + 1 : at + 2])
+        is_joined = any(edge not in gaps and other.isalpha() for edge, other in sides)
+        return is_joined and len(plain(entry.written or "")) > 1
 
     def _note(self, ways: Ways, end: int, way: tuple[Piece, ...]) -> None:
         group = ways.setdefault(end, [])

@@ -3,50 +3,31 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Meta, field
-
-from edge_spec.errors import EdgeSpecError
-from edge_spec.grammar.readers import Cursor, Entry, Move, Reader, SortedKeys
-from edge_spec.grammar.validation import Section
-from edge_spec.text.numbers import spellings
+from edge_spec.grammar import number_words
+from edge_spec.grammar.number_sets import NumberSet, RangeDefinition
+from edge_spec.grammar.number_words import (
+    DECIMAL,
+    DECIMALS,
+    DIGITS,
+    ENDING,
+    HALF,
+    HUNDREDS,
+    NOUGHT,
+    PAIR,
+    POINT,
+    SIGN,
+)
+from edge_spec.grammar.readers import Cursor, Entry, Move, Reader
+from edge_spec.text.numbers import ordinals, spellings, with_ending
 from edge_spec.text.spoken import Speech
 from edge_spec.text.symbols import NUMBER
 
-_TENTHS = {"": (), "halves": (5,), "tenths": range(1, 10)}
-_HALVES = {
-    "en": "and a half|a half|half",
-    "de": "einhalb|und ein halb",
-    "es": "y medio|y media",
-    "fr": "et demi|et demie",
-    "it": "e mezzo|e mezza",
-    "nl": "en een half",
-    "pt": "e meio|e meia",
-}
-_LINKS = {"en": "and", "de": "und", "pt": "e", "nl": "en", "da": "og", "no": "og"}
-_LARGEST = 10**12 - 1
 _MOST_SAMPLES = 200  # any number fills a map's slot, so more add nothing
-_FEW = 2000  # numbers; a longer range is not looked through
-# Three digits after a point or a comma are thousands, since a fraction has one.
-_NUMERAL = re.compile(r"#(-?)(\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:\.(\d)0?)?")
-_FRACTION, _SIGN, _DIGITS = -1, -2, -3  # stages; the others are powers of 1,000
-_STEP = "a whole number from 1. For 0.5 write 'fractions: halves', and for 0.1 'fractions: tenths'"
-
-
-class RangeDefinition(Section):
-    takes_own_keys = False
-    first: int = field(name="from")
-    last: int = field(name="to")
-    step: Annotated[int, Meta(ge=1, description=_STEP)] = 1
-    fractions: Annotated[str, Meta(pattern="^(halves|tenths)$", description="halves or tenths")] = (
-        ""
-    )
-    multiplier: Annotated[float, Meta(ge=-_LARGEST, le=_LARGEST)] = 1.0
-    digits: bool = True
-    type: object = None
-    words: object = None
-    words_language: object = None
+_IN_PAIRS = 3  # a liberty, beyond those of clock.py: "one thirty" is a time or two numbers first
+_UNFINISHED = (SIGN, HUNDREDS, NOUGHT, POINT)
+_LAST_MARK = re.compile(r"(.*)[.,](\d*)")
 
 
 class _Place(NamedTuple):
@@ -54,173 +35,159 @@ class _Place(NamedTuple):
 
     stage: int
     prefix: str = ""
-    whole: int = 0  # the sum of the earlier parts
-    sign: int = 1
-
-
-class _Words(NamedTuple):
-    keys: SortedKeys
-    amounts: dict[str, int]
+    sign: int = 1  # this and the rest come from the earlier parts
+    whole: int = 0
+    fraction: str = ""
+    in_pairs: bool = False
 
 
 class Range(Reader):
     start = None
 
     def __init__(self, definition: RangeDefinition, speech: Speech) -> None:
-        first, last, step = definition.first, definition.last, definition.step
-        if first > last or step < 1 or max(-first, last) > _LARGEST:
-            raise EdgeSpecError(
-                f"The range from {first} to {last} in steps of {step} is empty, or has numbers "
-                "of over 12 digits. Correct it."
-            )
-        self._numbers, self._speech = range(first, last + 1, step), speech
-        self._tenths = _TENTHS[definition.fractions]
+        self._numbers, self._speech = NumberSet(definition), speech
         self._multiplier, self._in_digits = float(definition.multiplier), definition.digits
+        self.is_ordinal = definition.ordinal
 
     def prepare(self) -> None:
         self._words.keys()
 
     def moves(self, cursor: Cursor) -> Iterator[Move]:
         if cursor is None:
-            yield NUMBER, _Place(_DIGITS, NUMBER)
-            places = [_Place(stage) for stage in self._words]
+            places = self._first_parts(1) + [_Place(SIGN)] * self._numbers.is_signed
         else:
             places = [cursor, *self._next_parts(cursor)]
-        for stage, prefix, whole, sign in places:
-            if stage == _DIGITS and not prefix:  # "minus 5"
-                yield NUMBER, _Place(_DIGITS, NUMBER + "-")
+        for place in places:
+            stage, prefix = place[:2]
+            if stage == DIGITS and not prefix:
+                yield NUMBER, _Place(DIGITS, NUMBER + "-" * (place.sign < 0))
                 continue
-            if stage == _DIGITS:
-                following = [each for each in "0123456789.-" if self._may_begin(prefix + each)]
+            if stage == DIGITS:
+                following = [each for each in "0123456789.,-" if self._may_begin(prefix + each)]
             else:
                 following = list(self._words[stage].keys.branches(prefix))
             for symbol in following:
-                yield symbol, _Place(stage, prefix + symbol, whole, sign)
+                yield symbol, _Place(stage, prefix + symbol, *place[2:])
 
     def entries(self, cursor: Cursor) -> Sequence[Entry]:
-        read = cursor and self._read(cursor)
-        if not read:
+        read = cursor and cursor.stage not in _UNFINISHED and self._read(cursor)
+        if not read or not self._numbers.has(read.sign, read.whole, read.fraction):
             return ()
-        sign, whole, tenth = read
-        if sign * whole not in self._numbers or (tenth and tenth not in self._tenths):
-            return ()
-        number = sign * (whole + tenth / 10 if tenth else whole)
-        if number < self._numbers.start or (sign < 0 and not number):
-            return ()
-        return [self._entry(number)]
+        if read.in_pairs and self._numbers.is_decimal and not read.fraction:
+            return ()  # "four twenty-five" may be 4.25
+        entry = self._entry(read.sign, read.whole, read.fraction.rstrip("0"))
+        return [entry._replace(liberty=_IN_PAIRS) if read.in_pairs else entry]
 
     def only_pads(self, cursor: Cursor) -> bool:
-        """As in "3.0", where there are no fractions, and no thousands to follow a point."""
-        has_more = self._tenths or max(-self._numbers[0], self._numbers[-1]) >= 1000
-        return cursor.stage == _DIGITS and "." in cursor.prefix and not has_more
+        """As in "3.0" where there are no fractions, "3.50" where there are tenths, and "3rd"."""
+        places = self._numbers.places
+        if cursor.stage != DIGITS:
+            return cursor.stage == ENDING or 0 < places <= len(cursor.fraction)
+        marked = _LAST_MARK.fullmatch(cursor.prefix)
+        if not marked or self._may_be_thousands(cursor.prefix.lstrip("#-")):
+            return False
+        return not places or len(marked[2]) > places
 
     def words(self, cursor: Cursor) -> tuple[str, ...]:
         return self._said
 
     def example(self, choice: float) -> str:
-        return str(self._numbers[int(choice * len(self._numbers))])
+        steps = self._numbers.steps
+        return self._in_figures(*self._numbers.parts(steps[int(choice * len(steps))]))
 
     def samples(self) -> Sequence[str]:
-        whole = self._numbers[:: -(-len(self._numbers) // _MOST_SAMPLES)]
-        return [*map(str, whole), *(f"{n}.{tenth}" for n in whole[::10] for tenth in self._tenths)]
+        numbers = self._numbers
+        steps = numbers.steps[:: -(-len(numbers.steps) // _MOST_SAMPLES)]
+        texts = [self._in_figures(*numbers.parts(each)) for each in steps]
+        return [*texts, *(f"{text}.{tenth}" for text in texts[::10] for tenth in numbers.tenths)]
 
-    def _entry(self, number: float) -> Entry:
-        words = [] if self._in_digits else spellings(number, self._speech.language)
-        value = round(number * self._multiplier, 10)
-        return Entry([*words, str(number)][0], int(value) if value.is_integer() else value)
+    def _entry(self, sign: int, whole: int, fraction: str = "") -> Entry:
+        value = round(sign * float(f"{whole}.{fraction}") * self._multiplier, 10)
+        is_whole = value.is_integer() and not self._numbers.is_decimal
+        words = "" if self._in_digits else self._in_words(sign, whole, fraction)
+        written = words or self._in_figures(sign, whole, fraction)
+        return Entry(written, int(value) if is_whole else value)
 
-    def _read(self, place: _Place) -> tuple[int, int, int] | None:
-        """The sign, whole part and tenths, if a number ends here."""
-        stage, prefix, whole, sign = place
-        if stage == _DIGITS:
-            match = _NUMERAL.fullmatch(prefix)
-            if not match:
-                return None
-            return -1 if match[1] else 1, int(match[2].replace(".", "")), int(match[3] or 0)
+    def _in_figures(self, sign: int, whole: int, fraction: str) -> str:
+        if self.is_ordinal and self._speech.family == "en":
+            return with_ending(whole)
+        mark = self._speech.decimal_mark if self._numbers.is_decimal else "."
+        return f"{'-' * (sign < 0)}{whole}{mark * bool(fraction)}{fraction}"
+
+    def _in_words(self, sign: int, whole: int, fraction: str) -> str:
+        """Nothing if the language lacks a part."""
+        speech = self._speech
+        parts = [(ordinals if self.is_ordinal else spellings)(whole, speech.language)]
+        parts = [speech.signs] * (sign < 0) + parts + [speech.decimals(fraction)] * bool(fraction)
+        return " ".join(forms[0] for forms in parts) if all(parts) else ""
+
+    def _read(self, place: _Place) -> _Place | None:
+        """With its last part counted in, if that part ends here."""
+        stage, prefix = place[:2]
+        if stage == DIGITS:
+            read = self._speech.numeral(prefix.lstrip("#-"))
+            return read and _Place(stage, "", -1 if "-" in prefix else 1, int(read[0]), read[1])
         amount = self._words[stage].amounts.get(prefix)
-        if amount is None or stage == _SIGN:
+        if amount is None:
             return None
-        return (sign, whole, amount) if stage == _FRACTION else (sign, whole + amount, 0)
+        if stage == SIGN:
+            return place._replace(sign=amount)
+        if stage in (DECIMAL, DECIMALS, HALF):
+            return place._replace(fraction=f"{place.fraction}{amount}")
+        if stage == PAIR:
+            place = place._replace(in_pairs=not prefix.startswith("hundred"))
+        return place._replace(whole=place.whole + amount * (100 if stage == HUNDREDS else 1))
+
+    def _first_parts(self, sign: int) -> list[_Place]:
+        firsts = (n for n in self._words if n >= 0 or n in (HUNDREDS, NOUGHT, POINT, HALF))
+        return [_Place(stage, sign=sign) for stage in (DIGITS, *firsts)]
 
     def _next_parts(self, place: _Place) -> list[_Place]:
-        if place.stage == _SIGN and place.prefix in self._words[_SIGN].amounts:
-            words = [_Place(stage, sign=-1) for stage in self._words if stage != _SIGN]
-            return [*words, _Place(_DIGITS)]
-        read = self._read(place)
-        if not read or place.stage == _FRACTION or read[2]:
+        if not (read := self._read(place)):
             return []
-        stages = range(_FRACTION, max(place.stage, 0))
-        return [_Place(stage, "", read[1], read[0]) for stage in stages if stage in self._words]
+        stage = read.stage
+        if stage == SIGN:
+            return self._first_parts(read.sign)
+        stages = [PAIR] if stage == HUNDREDS else list(range(stage))
+        if self._numbers.may_have(read.sign, read.whole, read.fraction):
+            if stage in (POINT, DECIMAL):
+                # After another digit, French "quatre vingt" would be both 80 and 420.
+                stages = [DECIMAL] if read.fraction.strip("0") else [DECIMAL, DECIMALS]
+            elif stage == NOUGHT:
+                stages = [POINT]
+            elif stage not in (HUNDREDS, ENDING) and not read.fraction:
+                stages += [POINT, HALF, *[ENDING] * (stage == DIGITS)]
+        return [_Place(stage, "", *read[2:]) for stage in stages if stage in self._words]
 
     def _may_begin(self, numeral: str) -> bool:
-        negative = numeral.startswith("#-")
-        first, last = self._numbers[0], self._numbers[-1]
-        low, high = (-last, -first) if negative else (first, last)
-        digits = numeral[1 + negative :]
+        numbers, sign = self._numbers, -1 if numeral.startswith("#-") else 1
+        digits = numeral[1 + (sign < 0) :]
         if not digits:
-            return high > 0
-        if "-" in digits or digits[0] == "." or ".." in digits or len(digits) > 18:
+            return numbers.is_signed
+        if "-" in digits or len(digits) > 30:
             return False
-        if "." in digits:
-            whole, _, fraction = numeral.rpartition(".")
-            if re.fullmatch(r"(\d0?)?", fraction):
-                ends = [f"{whole}.{fraction or tenth}" for tenth in (0, *self._tenths)]
-                if any(self.entries(_Place(_DIGITS, end)) for end in ends):
-                    return True
-            if high < 1000 or not re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})*\.\d{0,3}", digits):
+        if marked := _LAST_MARK.fullmatch(digits):
+            read = self._speech.numeral(digits.removesuffix(marked[2]) + "0")
+            if read and read[1] and numbers.may_have(sign, int(read[0]), marked[2]):
+                return True
+            if not self._may_be_thousands(digits):
                 return False
-        if digits == "0":  # as in "05"
-            return low <= 9 and high >= 0
-        if digits[0] == "0":
-            return len(digits) < 3 and low <= int(digits) <= high
-        start, scales = int(digits.replace(".", "")), (10**n for n in range(len(str(high))))
-        return any(start * scale <= high and (start + 1) * scale > low for scale in scales)
+        if digits[0] == "0":  # as in "05"
+            least, most = (0, 9) if digits == "0" else (int(digits),) * 2
+            return len(digits) < 3 and numbers.has_whole_in(sign, least, most)
+        start = int(re.sub("[.,]", "", digits))
+        scales = (10**n for n in range(len(str(numbers.largest))))
+        return any(numbers.has_whole_in(sign, start * n, (start + 1) * n - 1) for n in scales)
+
+    def _may_be_thousands(self, digits: str) -> bool:
+        marked = _LAST_MARK.fullmatch(digits)
+        read = marked and self._speech.numeral(digits + "0" * (3 - len(marked[2])))
+        return bool(read and not read[1] and int(read[0]) <= self._numbers.largest)
 
     @cached_property
-    def _words(self) -> dict[int, _Words]:
-        speech, numbers = self._speech, self._numbers
-        largest = max(-numbers[0], numbers[-1])
-        stages: dict[int, dict[str, int]] = {}
-        for power in range((len(str(largest)) + 2) // 3):
-            scale = 1000**power
-            counts = set(range(min(largest // scale + 1, 1000)))
-            if len(numbers) <= _FEW:
-                counts = {abs(number) // scale % 1000 for number in numbers}
-            amounts = [count * scale for count in counts if count or not power]
-            stages[power] = {key: amount for amount in amounts for key in speech.number(amount)}
-        if largest > 1000:
-            link = _LINKS.get(speech.family, "")
-            stages[0] |= {link + key: amount for key, amount in stages[0].items()}
-        if self._tenths:
-            stages[_FRACTION] = self._fractions()
-        if numbers[0] < 0:
-            stages[_SIGN] = dict.fromkeys(speech.signs, -1)
-        return {stage: _Words(SortedKeys(sorted(table)), table) for stage, table in stages.items()}
+    def _words(self) -> dict[int, number_words.Words]:
+        return number_words.stages(self._numbers, self._speech, self.is_ordinal)
 
     @cached_property
     def _said(self) -> tuple[str, ...]:
-        """The words of its numbers. A language that writes them as one has them in parts."""
-        first, last, language = self._numbers[0], self._numbers[-1], self._speech.language
-        largest = max(-first, last)
-        rounds = [n * 10**power for power in range(2, 12) for n in range(1, 10)]
-        numbers: list[float] = [n for n in (*range(100), *rounds) if n <= largest]
-        texts = [text for n in numbers for text in spellings(n, language)]
-        if self._tenths:
-            texts += [*spellings(2.2, language), _HALVES.get(self._speech.family, "")]
-        texts += self._speech.signs * (first < 0)
-        if largest >= 100:
-            texts += [_LINKS.get(self._speech.family, ""), "a" * (self._speech.family == "en")]
-        return tuple(sorted({word for text in texts for word in re.findall(r"\w+", text)}))
-
-    def _fractions(self) -> dict[str, int]:
-        speech = self._speech
-        halves = filter(None, _HALVES.get(speech.family, "").split("|"))
-        table = dict.fromkeys(map(speech.alphabet.key, halves), 5)
-        for tenth in self._tenths:
-            for key in speech.number(2 + tenth / 10):
-                for two in filter(key.startswith, speech.number(2)):
-                    said = key[len(two) :]
-                    table[said] = tenth
-                    for digit in filter(said.endswith, speech.number(tenth)):
-                        table[f"{said.removesuffix(digit)}{NUMBER}{tenth}"] = tenth
-        return table
+        return number_words.vocabulary(self._numbers, self._speech, self.is_ordinal)

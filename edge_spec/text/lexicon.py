@@ -10,9 +10,10 @@ from anyascii import anyascii
 
 from edge_spec.text.languages import family
 from edge_spec.text.letters import LETTERS, in_letters
-from edge_spec.text.numbers import spellings
+from edge_spec.text.numbers import LINKS, ordinals, spellings
 from edge_spec.text.phonemes import PHONEMES, VOWELS
 from edge_spec.text.pronouncing import FOLDER, Pronouncer
+from edge_spec.text.shorthand import PRICE
 from edge_spec.text.spoken import speech
 
 Spellings = tuple[str, ...]  # of one word, the usual one first. A word that is not said has none
@@ -22,9 +23,10 @@ _MOST_WAYS, _MOST_KEPT = 12, 20_000  # spellings of a word, and words that are r
 _LONGEST_NUMBER, _LONGEST_CODE, _LONGEST_ACRONYM = 9, 24, 5
 _PLAIN = re.compile(r"[A-Z]?[a-z]{2,}")
 _PARTS = re.compile(
-    r"(?<![\w-])-?\d+(?:[.,]\d\d?(?!\d))?|\d+|[%°&+]"
+    r"(?<![\w-])-?(?:\d+|(?<!\.)(?=\.\d))(?:[.,]\d+)*|(?:(?<=[A-Z])\.)?\d+(?:\.\d+)*|[%°&+$€£¢]"
     r"|[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*(?:'[^\W\d_]*)?|'[^\W\d_]+"
 )
+_MEASURE = re.compile(r"(-?\d+(?:[.,]\d+)*)?-?([A-Za-z]+)")  # or an ordinal
 _WEAK_END = re.compile(rf"(?<=.[^{VOWELS}ɹl])[td]$")
 
 
@@ -70,9 +72,12 @@ class Lexicon:
         return [[re.sub("[ ']", "", in_letters(anyascii(word), self.language))] for word in words]
 
     def _readings(self, word: str) -> list[Reading]:
-        if _PLAIN.fullmatch(word):
+        if _PLAIN.fullmatch(word) and word not in self._speech.units:
             return list(self._of_letters(word, False))
-        parts = _PARTS.findall(unicodedata.normalize("NFKC", word).replace("’", "'"))
+        word = unicodedata.normalize("NFKC", word).replace("’", "'")
+        if whole := list(self._of_amount(word.rstrip(".,;:!?"))):
+            return whole[:_MOST_WAYS]
+        parts = _PARTS.findall(word)
         is_code = len(parts) > 1 and any(map(str.isdecimal, word))
         choices = [
             list(self._of_number(part) if part[-1].isdecimal() else self._of_letters(part, is_code))
@@ -88,25 +93,78 @@ class Lexicon:
             yield tuple(f"{letter}." for letter in word)
             if is_code and word.isascii():
                 yield tuple(self._speech.code_words[letter][0][0] for letter in word)
-        yield from ((each,) for each in self._speech.synonyms(word) if each.isalpha())
+        speech = self._speech
+        if len(part) > 1 or not part.isalpha() or not speech.is_unit(word):  # "M" is no meter
+            others = (each for each in speech.synonyms(word) if not speech.is_unit(each))
+            yield from ((each,) for each in others if each.isalpha())
+
+    def _of_amount(self, word: str) -> Iterator[Reading]:
+        """A price, an ordinal, or a unit with or without its number. Nothing for other words."""
+        speech = self._speech
+        if price := PRICE.fullmatch(word):
+            yield from self._of_price(price[2] or price[3], price[1] or price[4])
+        if not (measure := _MEASURE.fullmatch(word)):
+            return
+        number, end = measure[1] or "", measure[2]
+        if end in speech.units and (number or len(end) > 1):
+            names: list[Reading] = [(name,) for name in speech.units[end][:2]]
+            names.append(tuple(f"{letter}." for letter in end.lower()))
+            sizes = list(self._of_number(number)) if number else [()]
+            yield from (size + name for size in sizes for name in names)
+        elif number.isdecimal() and len(number) <= _LONGEST_NUMBER and end.islower():
+            forms = ordinals(int(number), self.language) if end in speech.ordinal_endings else []
+            yield from (_words(each) for each in forms if speech.alphabet.key(each).endswith(end))
+
+    def _of_price(self, amount: str, currency: str) -> Iterator[Reading]:
+        units, (whole, cents) = self._speech.units, self._speech.numeral(amount) or (amount, "")
+        if currency not in units:
+            return
+        name = units[currency][-(whole == "1" and not cents.strip("0"))]
+        if len(cents) == 2 and int(cents):
+            small = "pence" if currency == "£" else units["¢"][0]
+            link = _words(LINKS.get(self._speech.family, ""))
+            large = units[currency][-(whole == "1")]
+            for rest in islice(self._of_number(str(int(cents))), 1):
+                yield from [(*rest, small)] * (whole == "0")
+                for size in islice(self._of_number(whole), 2 * (whole != "0")):
+                    yield (*size, large, *link, *rest, small)
+                    yield from ((*size, large, *rest), (*size, large, *rest, small), size + rest)
+        yield from ((*size, name) for size in self._of_number(whole if cents == "00" else amount))
 
     def _of_number(self, part: str) -> Iterator[Reading]:
+        speech = self._speech
+        if part[0] == "-":
+            signs = speech.signs or [""]
+            yield from ((sign, *size) for size in self._of_number(part[1:]) for sign in signs)
+            return
+        read = speech.numeral("0" * (part[0] == ".") + part)
+        if not read:  # as in "1.2.3"
+            points = _words([*speech.points, ""][0])
+            sizes = (next(self._of_whole(each), ()) for each in re.findall(r"\d+", part))
+            yield sum((points + size for size in sizes), ())[len(points) :]
+            return
+        sizes_said = list(self._of_whole(read[0]))
+        ends = list(map(_words, speech.decimals(read[1][:_LONGEST_CODE])))
+        if ends:
+            short = [(), *((each,) for each in speech.noughts[:1])]
+            sizes_said = sizes_said[:1] + short if read[0] == "0" else sizes_said[:3]
+        yield from (size + end for size in sizes_said for end in ends or [()])
+
+    def _of_whole(self, part: str) -> Iterator[Reading]:
         """A long one may be said whole, in pairs, or digit by digit."""
 
         def said(number: str) -> list[Reading]:
-            value = int(number) if number.isdecimal() else float(number.replace(",", "."))
-            return [tuple(re.split("[ -]", each)) for each in spellings(value, self.language)[:2]]
+            return list(map(_words, spellings(int(number), self.language)[:2]))
 
-        if part[0] == "-":
-            signs = self._speech.signs or [""]
-            yield from ((sign, *size) for size in self._of_number(part[1:]) for sign in signs)
-        elif len(part) <= _LONGEST_NUMBER:
+        if len(part) <= _LONGEST_NUMBER:
             for reading in said(part):
                 yield reading
                 if "hundred" in reading[:-1]:
                     at = reading.index("hundred") + 1
                     yield (*reading[:at], "and", *reading[at:])
-        if part.isdecimal() and (len(part) > 2 or part[0] == "0"):
+        if self._speech.family == "en" and re.fullmatch("[1-9][1-9]00", part):
+            yield (*said(part[:2])[0], "hundred")
+        if len(part) > 2 or part[0] == "0":
             zero = ("oh",) if self._speech.family == "en" else said("0")[0] if said("0") else ()
             for size in (2, 1):
                 groups = re.findall(rf"\d{{1,{size}}}(?=(?:\d{{{size}}})*$)", part[:_LONGEST_CODE])
@@ -161,6 +219,10 @@ def has_phonemes(language: str) -> bool:
 def lexicon(language: str, phonemes: bool = True) -> Lexicon:
     """In letters where the language has no pronunciations."""
     return (PhonemeLexicon if phonemes and has_phonemes(language) else Lexicon)(language)
+
+
+def _words(text: str) -> Reading:
+    return tuple(text.lower().replace("-", " ").split())
 
 
 def _joined(readings: Iterable[Reading], spelled: dict[str, list[str]]) -> Spellings:

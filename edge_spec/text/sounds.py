@@ -11,9 +11,9 @@ from edge_spec.text.lexicon import has_phonemes, lexicon
 from edge_spec.text.spoken import Speech
 
 # Letters that differ only in voicing or in spelling, and all vowels, count as one.
-_ALIKE = str.maketrans("eiouybdgcqjvwzxm", "aaaaaptkkkkffssn", "h#.-'`")
+_ALIKE = str.maketrans("eiouybdgcqjvwzxm", "aaaaaptkkkkffssn", "h#.,-'`")
 _WEAK, _MOST_WAYS = str.maketrans({"ɪ": "ə", "ɚ": "əɹ", "ɔ": "ɑ"}), 64  # which speakers mix
-_NUMBER = re.compile(r"#(-?\d+(?:\.\d)?)")
+_NUMBER = re.compile(r"#(-?\d+(?:[.,]\d+)*)")
 _REPEATED = re.compile(r"(.)(?=\1)")
 _LONGEST_NUMBER = 3  # digits; a longer one is more often read out digit by digit
 _BROKEN_WORD, _MISHEARD_SHARE = 2, 0.35  # sounds, and a share of them
@@ -53,6 +53,10 @@ def begins_like(said: str, heard: str) -> bool:
 
 @lru_cache(1024)
 def _said(number: str, speech: Speech) -> str:
-    if "." not in number and len(number) > _LONGEST_NUMBER:
-        return "".join(_said(digit, speech) for digit in number.lstrip("-"))
-    return [*speech.number(float(number) if "." in number else int(number)), number][0]
+    whole, fraction = speech.numeral(number.lstrip("-")) or (re.sub(r"\D", "", number), "")
+    sign = "-" * number.startswith("-")
+    if len(sign + whole) > _LONGEST_NUMBER:
+        said = "".join(_said(digit, speech) for digit in whole)
+    else:
+        said = [*speech.number(int(sign + whole)), whole][0]
+    return said + speech.alphabet.key([*speech.decimals(fraction), fraction][0])

@@ -1,9 +1,10 @@
 """Text as the symbols that a grammar reads, so that spelling never decides.
 
-    "Küche: -2,5 °C."   ->   " Kuche #-2.5 °C "
+    "Küche: -2,5 °C."   ->   " Kuche #-2,5 °C "
 
 Accents go, and all punctuation becomes one space, which marks where a word may end. A capital
 stays, since it tells a spelled letter from a word. "#" opens each number, so "1 2" is not "12".
+Inside a number, a point and a comma stay, since "4.225" is not "4,225".
 """
 
 import re
@@ -21,7 +22,7 @@ GAP, NUMBER = " ", "#"
 RATE = re.compile(r"(?<=[^\W\d_]|[²³%°]) ?/ ?(?:[cdkm]?[glms]|[dh]|sec|min|hr|[сч]|мин)\b")
 _SPOKEN_SIGNS = "%°&+"
 _LETTERS = {"ß": "ss", "œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "ς": "σ"}
-_MARKS = {"-": "-", "−": "-", "–": "-", ".": ".", ",": ",", "٫": ",", "º": "°", "ʼ": GAP}
+_MARKS = {"-": "-", "−": "-", "–": "-", ".": ".", ",": ",", "٫": ".", "º": "°", "ʼ": GAP}
 # Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points. Other marks are letters.
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0670]")
 _ONE_SCRIPT = {"zh": "zh-cn", "yue": "zh-cn", "sr": "sr-latn"}
@@ -89,7 +90,7 @@ class Alphabet(dict[int, str]):
                 if symbol == GAP:
                     gaps.add(len(kept))
                 else:
-                    signed = "-" in symbols or "." in symbols
+                    signed = any(mark in symbols for mark in "-.,")
                     kept.append(symbol)
                     offsets.append(offset - held * signed)
         return Scanned(text, "".join(kept), [*offsets, len(text)], gaps | {len(kept)})
@@ -125,7 +126,7 @@ def _fold(character: str) -> str:
 
 def _before_digit(kind: str, held: str) -> str:
     if kind == _AFTER_DIGIT and held in ("", ".", ","):
-        return "." if held else ""
+        return held
     gap = "" if kind == GAP else GAP
     sign = "-" if kind == GAP and held in ("-", "-.") else ""
     return gap + NUMBER + sign + ("0." if held == sign + "." else "")

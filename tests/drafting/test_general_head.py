@@ -93,6 +93,10 @@ def test_a_text_that_sounds_alike_leads_to_the_sentence():
         ("add {x}", ["12 oz", "2 oz"], "add twelve ounces", "12 oz"),
         ("set {x}", numbers(-20, 2000), "set one thousand two hundred and five", 1205),
         ("set {x}", numbers(-20, 20, fractions="tenths"), "set minus four point two", -4.2),
+        ("set {x}", numbers(-9, 999, step=0.001), "set minus point oh two five", -0.025),
+        ("set {x}", numbers(1, 31, ordinal=True), "set twenty third", 23),
+        ("set {x}", numbers(1900, 2099), "set nineteen sixty seven", 1967),
+        ("tag {x}", {"code": "[0-9]{1,2}.[0-9]{1,2}"}, "tag one dot two three", "1.23"),
         ("tag {x}", {"code": "[A-Z]{2}[0-9]{3}"}, "tag bee kilo seven forty two", "BK742"),
     ],
 )

@@ -41,6 +41,18 @@ def test_a_word_has_its_pronunciation(language, word, phonemes):
         ("1967", "nineteen sixty seven"),
         ("B12", "bravo twelve"),
         ("oz", "ounces"),
+        ("4.25", "four point two five"),
+        ("4.225", "four point two two five"),
+        ("4,225", "four thousand two hundred twenty five"),
+        ("0.05", "point oh five"),
+        ("-.05", "minus zero point zero five"),
+        ("1500", "fifteen hundred"),
+        ("21st,", "twenty first"),
+        ("$12.50.", "twelve dollars and fifty cents"),
+        ("$1", "one dollar"),
+        ("mg", "milligrams"),
+        ("2.5kPa", "two point five kilopascals"),
+        ("A.12", "A point one two"),
     ],
 )
 @pytest.mark.parametrize("phonemes", [False, True])
