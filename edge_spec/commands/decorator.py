@@ -72,11 +72,23 @@ class Commands:
         An `async def` is run to its end. Inside an event loop, which must not wait, it is started
         as a task, and that is returned.
         """
+        returned = self._call(result)
+        if result.intent and inspect.iscoroutine(returned):
+            return _awaited(returned, result.intent.name)
+        return returned
+
+    async def run_async(self, result: Transcript) -> Any:
+        """As `run`, but an `async def` is awaited, and a plain function runs on another thread."""
+        import asyncio
+
+        returned = await asyncio.to_thread(self._call, result)
+        return await returned if inspect.iscoroutine(returned) else returned
+
+    def _call(self, result: Transcript) -> Any:
         if result.intent is None or result.intent.name not in self._functions:
             return None
         function, slots = self._functions[result.intent.name]
-        returned = function(**{k: slots[k].convert(v) for k, v in result.intent.slots.items()})
-        return _awaited(returned, result.intent.name) if inspect.iscoroutine(returned) else returned
+        return function(**{k: slots[k].convert(v) for k, v in result.intent.slots.items()})
 
     def _made(self) -> Grammar:
         self._grammar = Grammar({"intents": self._intents}, language=self._language)

@@ -1,7 +1,7 @@
 """The streaming interface: audio blocks in, partial and final results out."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.resources import files
@@ -134,6 +134,14 @@ class Listener:
         for block in blocks:
             yield from self._feed(block)  # lazily, so that the caller can change the grammar
         yield from self._flush()
+
+    def listen_async(
+        self, blocks: Iterable[Block] | AsyncIterable[Block]
+    ) -> AsyncGenerator[Heard, None]:
+        """As `listen`, for `async for`. Reading and recognition run on another thread."""
+        from edge_spec.stream.awaiting import results_of
+
+        return results_of(blocks, self._feed, self._flush)
 
     def feed(self, block: Block) -> list[Heard]:
         """Take an array or 16-bit PCM of any length, and return the results that it brings."""
