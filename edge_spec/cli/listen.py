@@ -19,7 +19,7 @@ from edge_spec.cli.options import (
 )
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import ListenOptions
-from edge_spec.results import as_json
+from edge_spec.stream.heard_json import json_line
 
 if TYPE_CHECKING:
     from edge_spec.stream.listener import Heard
@@ -160,8 +160,7 @@ def _list_devices(as_json: bool) -> int:
 
 def _line(heard: "Heard", args: argparse.Namespace, terminal: bool) -> str:
     if args.json:
-        fields = as_json(heard)
-        return json.dumps({**fields.pop("transcript"), **fields})
+        return json_line(heard)
     line = f"Awake: {heard.woke}" if heard.woke else text_line(heard.transcript)
     return f"{line}  ({heard.latency_ms:.0f} ms)" if terminal else line
 
