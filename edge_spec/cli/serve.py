@@ -20,29 +20,30 @@ if TYPE_CHECKING:
 
 _DEFAULT_URI = "tcp://127.0.0.1:10300"
 _HASS_API = "http://homeassistant.local:8123/api"
+_HTTP = "OpenAI's API, the listening socket, and a page to try commands on"
 _REPEATED: dict[str, Any] = {"action": "append", "default": []}
 _LIMITS = {
-    "--max-upload-mb": (float, 25, "the largest upload or Wyoming event"),
+    "--max-upload-mb": (float, 25, "the largest upload, socket message or Wyoming event"),
     "--max-seconds": (float, 300, "the longest audio, once decoded"),
     "--idle-seconds": (float, 30, "how long a client may send nothing"),
-    "--max-queue": (int, 32, "requests that may wait or run at once"),
+    "--max-queue": (int, 32, "requests that may wait or run at once, and open sockets"),
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--uri", help=f"Wyoming: tcp://HOST:PORT or unix://PATH (without --http: {_DEFAULT_URI})")
-    add("--http", nargs="?", const="127.0.0.1:8000", metavar="HOST:PORT", help="OpenAI's API")
+    add("--http", nargs="?", const="127.0.0.1:8000", metavar="HOST:PORT", help=_HTTP)
     add("--api-key", metavar="KEY", help="for HTTP (default: $EDGE_SPEC_API_KEY, or none)")
     add("--cors", **_REPEATED, metavar="ORIGIN", help="a web page that may use HTTP")
     add("--allow-host", **_REPEATED, metavar="NAME", help="another name for HTTP on loopback")
     add("--zeroconf", nargs="?", const="edge-spec", metavar="NAME", help="announce Wyoming")
-    add("--debug", action="store_true", help="log each Wyoming command's text and time")
+    add("--debug", action="store_true", help="log each command's text and time")
     add = parser.add_argument_group("Home Assistant").add_argument
     add("--hass-token", metavar="TOKEN", help="to fetch names (default: $EDGE_SPEC_HASS_TOKEN)")
     add("--hass-api", default=_HASS_API, metavar="URL", help=f"default: {_HASS_API}")
     add("--end-commands", action="store_true", help="end each command here, by its words")
-    add("--at-once", **_REPEATED, metavar="INTENT", help="with that: an intent that needs no pause")
+    add("--at-once", **_REPEATED, metavar="INTENT", help="with that or --http: needs no pause")
     add("--wake", **_REPEATED, metavar="PHRASE", help="a phrase to offer as a wake word")
     add("--keep-doubtful", metavar="FOLDER", help="save each doubtful command, up to 100 MB")
     add = parser.add_argument_group("limits").add_argument
@@ -95,7 +96,10 @@ def run(args: argparse.Namespace) -> int:
         ending = ends_commands, pause_ms, args.at_once
         wake = recognizer.wake_phrases(args.wake)
         doubtful = Doubtful(args.keep_doubtful) if args.keep_doubtful else None
-        policy = Policy(grammars, args.task, *ending, bool(args.learn), home, wake, doubtful)
+        takes_phrases = bool(wake) or _hears_wake_phrases(_without_int8(name), chosen)
+        policy = Policy(
+            grammars, args.task, *ending, bool(args.learn), home, wake, doubtful, takes_phrases
+        )
         service = Service(recognizer, Path(name).name, limits, policy)
         grammar = grammars.get(grammars.language or "en") if grammars else None
         if grammar:
@@ -122,6 +126,12 @@ def _grammars(
     return grammars, HomeAssistant(args.hass_api, token, on_names) if token else None
 
 
+def _hears_wake_phrases(model: str, chosen: dict[str, Any]) -> bool:
+    """Otherwise the recognizer loads base for them, which no request may make it do."""
+    is_native = chosen["engine"] in ("auto", "native")
+    return model in ("tiny", "base") and chosen["letters"] is True and is_native
+
+
 def _hass_token(args: argparse.Namespace) -> str:
     return (args.hass_token or os.environ.get("EDGE_SPEC_HASS_TOKEN", "")).strip()
 
@@ -146,8 +156,9 @@ def _check(args: argparse.Namespace) -> None:
         check_number(flag, value, 1 if kind is int else 0.01, 10**6)
     check_number("--vad-endpointing", args.vad_endpointing, 0.15, 10)
     has_grammar = args.grammar or _hass_token(args)
-    if args.at_once and not (has_grammar and (args.end_commands or args.vad_endpointing)):
-        raise EdgeSpecError("--at-once needs --grammar and --end-commands.")
+    ends_commands = args.end_commands or args.vad_endpointing or args.http
+    if args.at_once and not (has_grammar and ends_commands):
+        raise EdgeSpecError("--at-once needs --grammar, and --end-commands or --http.")
     if args.api_key is not None and not args.http:
         raise EdgeSpecError("--api-key guards HTTP only, as Wyoming has no keys. Add --http.")
     for origin in args.cors:

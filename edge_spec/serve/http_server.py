@@ -1,4 +1,4 @@
-"""The routes of OpenAI's audio API, and who may use them."""
+"""The HTTP routes, of which most are OpenAI's audio API, and who may use them."""
 
 import asyncio
 import hmac
@@ -18,8 +18,10 @@ from aiohttp import web
 
 from edge_spec.errors import EdgeSpecError
 from edge_spec.results import Transcript
+from edge_spec.serve.listening_socket import ListeningSockets, key_in_protocols
 from edge_spec.serve.openai_calls import Call
 from edge_spec.serve.service import Access, Refusal, Service
+from edge_spec.serve.trial_page import FILES, described, page_file
 from edge_spec.serve.uploads import measure, read_form
 
 _log = logging.getLogger(__name__)
@@ -57,7 +59,7 @@ class _Api:
             self._check_host(request)
             if request.method == "OPTIONS" and self._is_allowed(request):
                 return _preflight(request)  # a browser sends no key with it
-            if request.path != "/health":
+            if request.path not in ("/health", *FILES):  # the page asks for the key
                 self._check_key(request)
             self._check_origin(request)
             return await handler(request)
@@ -100,7 +102,7 @@ class _Api:
         headers = request.headers
         if "Origin" not in headers or self._is_allowed(request):
             return
-        # We serve no page, so one of our own origin comes from a proxy that serves us both.
+        # A page of our own origin is our own, or comes from a proxy that serves us both.
         is_ours = headers["Origin"].partition("://")[2] == headers.get("Host")
         if is_ours and self._is_own_host(request) or headers.get("Sec-Fetch-Site") == "same-origin":
             return
@@ -115,7 +117,8 @@ class _Api:
             return
         scheme, _, key = request.headers.get("Authorization", "").partition(" ")
         given, wanted = (text.encode(errors="surrogateescape") for text in (key, self._api_key))
-        if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip(), wanted):
+        offered = given.strip() if scheme.lower() == "bearer" else key_in_protocols(request)
+        if offered is None or not hmac.compare_digest(offered, wanted):
             raise Refusal(401, "invalid_api_key", "Send the key as 'Authorization: Bearer KEY'.")
 
     async def health(self, request: web.Request) -> web.Response:
@@ -128,6 +131,11 @@ class _Api:
         if request.match_info["name"] not in (self._service.model, "whisper-1"):
             raise Refusal(404, "model_not_found", "No such model. See /v1/models.", "model")
         return web.json_response(self._model)
+
+    async def grammar(self, request: web.Request) -> web.Response:
+        service, language = self._service, request.query.get("language")
+        with service.place_in_queue():
+            return web.json_response(await service.work(lambda: described(service, language)))
 
     async def transcriptions(self, request: web.Request) -> web.StreamResponse:
         service = self._service
@@ -205,6 +213,10 @@ def application(service: Service, access: Access, address: tuple[str, int]) -> w
     app.router.add_get("/v1/models/{name:.+}", api.model)
     app.router.add_post("/v1/audio/transcriptions", api.transcriptions)
     app.router.add_post("/v1/audio/translations", api.transcriptions)
+    app.router.add_get("/v1/listen", ListeningSockets(service).listen)
+    app.router.add_get("/v1/grammar", api.grammar)
+    for route in FILES:
+        app.router.add_get(route, page_file)
     return app
 
 

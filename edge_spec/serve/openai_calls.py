@@ -1,5 +1,6 @@
 """What a request to OpenAI's audio API asks for, and its answer in that API's shapes."""
 
+import re
 from typing import Any
 
 from aiohttp import web
@@ -14,10 +15,19 @@ from edge_spec.text.words import UNSPACED_LANGUAGES
 _FORMATS = ("json", "text", "verbose_json", "srt", "vtt")
 _JUDGEMENT: tuple[str, ...] = ("verdict", "verdict_reason", "intent", "free_text", "alternatives")
 _JUDGEMENT += ("missing", "parts", "explanation")
+# Ignored, one of these would leave the caller sure of a narrower grammar, or of an open question.
+_FOR_THE_SOCKET = re.compile(
+    r"(grammars?|only|intents?|(with_?)?lists?|answer(ing|s)?|speaking|wake|partials?|flush)"
+    r"($|[^a-z])",
+    re.IGNORECASE,
+)
 
 
 class Call:
     def __init__(self, fields: Fields, service: Service, translates: bool) -> None:
+        if name := next(filter(_FOR_THE_SOCKET.match, fields), None):
+            message = f"This route has no field {name!r:.60}. Use the WebSocket at /v1/listen."
+            raise Refusal(400, "unknown_parameter", message, name[:60])
         self._fields, self._recognizer = fields, service.recognizer
         self._task = "translate" if translates else service.policy.task
         self._format = (self._chosen("response_format", _FORMATS) or ["json"])[-1]

@@ -61,7 +61,7 @@ async def serve(
         _log.info("Ready on %s", " and ".join(urls))
 
         await stop.wait()
-        service.stopping = True
+        service.stop()
         for server in servers:
             server.close()
         _log.info("Stopping, with %d in hand. Ctrl-C now stops at once.", service.in_hand)

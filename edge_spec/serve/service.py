@@ -1,4 +1,4 @@
-"""What both servers share: one recognizer, the queue in front of it, and the limits."""
+"""What the servers share: one recognizer, the queue in front of it, and the limits."""
 
 import asyncio
 import logging
@@ -45,12 +45,13 @@ class Policy:
     grammars: Grammars | None = None
     task: str = "transcribe"
     ends_commands: bool = False  # whether a Wyoming command ends with its speech
-    pause_ms: float | None = None  # for that
+    pause_ms: float | None = None  # for that, and for the listening socket
     at_once: Sequence[str] = ()  # intents that end a command with no pause
     learns: bool = False
     home: HomeAssistant | None = None  # the source of the grammars' names
     wake: Sequence[Phrase] = ()
     doubtful: Doubtful | None = None  # for Wyoming's commands
+    takes_phrases: bool = False  # whether a client's own wake phrase would load no other model
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Service:
         self.policy = policy or Policy()
         self.grammars = self.policy.grammars
         self.stopping = False
+        self.on_stop: set[Callable[[], None]] = set()
         self.in_hand = 0  # requests that have begun to arrive and are not yet answered
         self.last_ms = 0.0  # what the last command took
         self._queued = 0
@@ -97,6 +99,12 @@ class Service:
             self.grammars.variants() if self.grammars else [],
         )
         return [*codes, *(tag for tag in variants if family(tag) in codes)]
+
+    def stop(self) -> None:
+        """Take nothing new."""
+        self.stopping = True
+        for tell in self.on_stop:
+            tell()
 
     def check_room(self) -> None:
         if self._queued >= self.limits.queue:
@@ -137,17 +145,17 @@ class Service:
             usual = None if options.get("languages") else self.grammars.language
             options["language"] = options.get("language") or usual
         if _is_short(audio):
-            result = await self._work(lambda: self._recognize(audio, draft, judged, options))
+            result = await self.work(lambda: self._recognize(audio, draft, judged, options))
             self.last_ms = result.stats.total_ms
             yield result
             return
         options["learn"] = options.get("learn", True) and not self.grammars
         segments = self.recognizer.transcribe_segments(audio, **options)
-        while part := await self._work(lambda: next(segments, None)):
+        while part := await self.work(lambda: next(segments, None)):
             yield part
 
     async def look_for(self, phrases: Sequence[Phrase], samples: np.ndarray) -> Detection | None:
-        return await self._work(lambda: self.recognizer.look_for(phrases, samples))
+        return await self.work(lambda: self.recognizer.look_for(phrases, samples))
 
     def whole(self, parts: Sequence[Transcript], audio: Audio) -> Transcript:
         result = joined(parts, None)
@@ -166,12 +174,12 @@ class Service:
             )
 
         if self.policy.learns and (result.verdict or not self.grammars):
-            await self._work(lambda: self.recognizer.learn(result))
+            await self.work(lambda: self.recognizer.learn(result))
         if result.verdict != REJECT or not result.text:
             return result.verdict != CONFIRM
         if self.policy.home:  # it tells of no device that is exposed without being registered
             await self.policy.home.refresh()
-        return await self._work(is_harmless)
+        return await self.work(is_harmless)
 
     def report(self, result: Transcript) -> None:
         """Log a finished request. Speech that is no command is logged only for debugging."""
@@ -193,14 +201,22 @@ class Service:
             assert self.grammars
             return missing_name(result.text, grammar, self.grammars.names) if grammar else None
 
-        if result.verdict == REJECT and not result.missing and (found := await self._work(cause)):
+        if result.verdict == REJECT and not result.missing and (found := await self.work(cause)):
             _log.info("Heard %r. %s", result.text, found)
+
+    def stream_language(self, asked: str | None) -> str | None:
+        """Checked. A stream keeps one grammar, so with grammars it cannot be left to detection."""
+        language = asked or ((self.grammars.language or "en") if self.grammars else None)
+        self.recognizer.transcribe(np.zeros(0, np.float32), language=language, learn=False)
+        return language
+
+    def grammar_in(self, language: str | None) -> Grammar | None:
+        """Only for a function that is given to `work`."""
+        return self._grammar(language, self.policy.task) if self.grammars else None
 
     def _grammar_for(self, result: Transcript, language: str | None) -> Grammar | None:
         assert self.grammars
-        return self._grammar(
-            language or self.grammars.language or result.language, self.policy.task
-        )
+        return self.grammar_in(language or self.grammars.language or result.language)
 
     def _recognize(
         self, audio: Audio, draft: list[int] | None, judged: bool, options: dict[str, Any]
@@ -223,7 +239,8 @@ class Service:
         assert self.grammars
         return self.grammars.get("en" if task == "translate" else spoken or "en")
 
-    async def _work(self, function: Callable[[], T]) -> T:
+    async def work(self, function: Callable[[], T]) -> T:
+        """On the thread that recognises, in the order of arrival."""
         return await asyncio.get_running_loop().run_in_executor(self._worker, function)
 
     def close(self) -> None:
