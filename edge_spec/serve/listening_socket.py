@@ -54,7 +54,7 @@ class ListeningSockets:
         self._service, self._open = service, 0
 
     async def listen(self, request: web.Request) -> web.StreamResponse:
-        service = self._service
+        service, transport = self._service, request.transport
         socket = self._socket_for(request)
         service.check_room()
         # Each has one job at most in the line, so this bounds their part of it.
@@ -70,6 +70,8 @@ class ListeningSockets:
         finally:
             self._open -= 1
             service.in_hand -= 1
+            if transport and transport.get_write_buffer_size():
+                transport.abort()  # closing would wait for the client to read
         return socket
 
     def _socket_for(self, request: web.Request) -> web.WebSocketResponse:
@@ -77,7 +79,6 @@ class ListeningSockets:
         if (offered := _protocols(request)) and _PROTOCOL not in offered:
             raise Refusal(400, "invalid_protocol", f"Offer the subprotocol {_PROTOCOL}, or none.")
         socket = web.WebSocketResponse(
-            timeout=_CLOSING_SECONDS,
             autoping=False,  # pings count towards a flood
             protocols=[_PROTOCOL],
             compress=False,
@@ -197,7 +198,7 @@ class _Client:
         try:
             await asyncio.wait_for(self._socket.send_str(text), self._service.limits.idle_seconds)
         except asyncio.TimeoutError:
-            raise self._dropped() from None
+            raise ConnectionAbortedError("The client does not read.") from None
 
     async def _end(self, refusal: Refusal) -> None:
         async def say_why() -> None:
@@ -205,16 +206,8 @@ class _Client:
             code = _CLOSE_CODES.get(refusal.status, WSCloseCode.POLICY_VIOLATION)
             await self._socket.close(code=code, message=refusal.code.encode())
 
-        try:
+        with suppress(asyncio.TimeoutError):
             await asyncio.wait_for(say_why(), _CLOSING_SECONDS)
-        except asyncio.TimeoutError:
-            raise self._dropped() from None
-
-    def _dropped(self) -> ConnectionError:
-        """Closing would wait for the client to read."""
-        if transport := self._request.transport:
-            transport.abort()
-        return ConnectionAbortedError("The client does not read.")
 
 
 def _heard_in(sound: Sound, session: Session) -> list[Heard]:

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from edge_spec.errors import EdgeSpecError
 
-Block, Result = TypeVar("Block"), TypeVar("Result")
+Block = TypeVar("Block")
+Result = TypeVar("Result")
 _END: Any = object()
 
 

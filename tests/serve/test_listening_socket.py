@@ -6,7 +6,7 @@ import signal
 import socket
 import sys
 from base64 import urlsafe_b64encode
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, contextmanager, suppress
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -204,19 +204,26 @@ def test_eight_clients_beside_a_stalled_and_a_vanishing_one(url):
     assert list(map(gist, asyncio.run(conversation()))) == [["SwitchLights"], ["confirm"]] * 4
 
 
-def test_a_client_that_never_reads_holds_nobody_up(url):
+@contextmanager
+def never_reading(url):
     address = urlsplit(url)
     handshake = (
         f"GET /v1/listen HTTP/1.1\r\nHost: {address.netloc}\r\nAuthorization: Bearer {KEY}\r\n"
         "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
         "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
     )
-    sound = pcm(audio(*LIGHTS * 3))
     with socket.socket() as deaf:
         deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)  # less than its results
+        deaf.settimeout(60)
         deaf.connect((address.hostname, address.port))
         deaf.sendall(handshake.encode())
         assert deaf.recv(12) == b"HTTP/1.1 101"
+        yield deaf
+
+
+def test_a_client_that_never_reads_holds_nobody_up(url):
+    sound = pcm(audio(*LIGHTS * 3))
+    with never_reading(url) as deaf:
         deaf.sendall(b"\x82\xff" + len(sound).to_bytes(8, "big") + bytes(4) + sound)
         assert gist(answers(url, LIGHTS, TIMER)) == ["SwitchLights", "confirm"]
 
@@ -254,13 +261,17 @@ def test_an_upload_refuses_the_sockets_fields(url, field):
             client.audio.transcriptions.create(**request, extra_body={field: "x"})
 
 
-def test_an_idle_client_is_let_go_and_none_makes_the_server_load_a_model(tmp_path):
+def test_idle_and_deaf_clients_are_let_go_and_none_makes_the_server_load_a_model(tmp_path):
     async def conversation(url):
         async with connected(url) as idle, connected(url, "wake=hey+bruno") as sleeper:
             return [*await idle.rest(), *await sleeper.rest()]
 
     with server(tmp_path / "log", *HTTP, "--idle-seconds", "0.2", "--no-letters") as process:
         heard = asyncio.run(conversation(process.urls[0]))
+        ping, sample = b"\x89\xfd" + bytes(4 + 125), b"\x82\x82" + bytes(4 + 2)
+        with never_reading(process.urls[0]) as deaf, pytest.raises(ConnectionError):
+            while True:  # until the pongs have filled every buffer
+                deaf.sendall(ping * 100 + sample)
     assert gist(heard) == ["idle_timeout", "unsupported_value"]
 
 
