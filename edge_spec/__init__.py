@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.results import Alternative, Intent, Segment, Stats, Transcript, Word
+from edge_spec.results import Alternative, Intent, Segment, Stats, Transcript, Word, Wording
 
 if TYPE_CHECKING:
     from edge_spec.commands.decorator import Commands
@@ -37,6 +37,7 @@ __all__ = [
     "Transcript",
     "WhisperModel",
     "Word",
+    "Wording",
     "available_models",
     "decode_audio",
     "download_model",

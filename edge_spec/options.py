@@ -134,6 +134,11 @@ def _check_letters(name: str, given: object) -> None:
         raise EdgeSpecError(f"{name} must be True, False or a head's path, not {given!r:.60}.")
 
 
+def _check_paraphrases(name: str, given: object) -> None:
+    if not isinstance(given, bool | str | os.PathLike) or given == "":
+        raise EdgeSpecError(f"{name} must be True, False or a table's path, not {given!r:.60}.")
+
+
 def _check_model(name: str, given: object) -> None:
     if given is not None and not (given and isinstance(given, str | os.PathLike)):
         raise EdgeSpecError(f"{name} must be a model's name or folder, not {given!r:.60}.")
@@ -178,6 +183,15 @@ class Options(_Checked):
         metavar="MODEL",
     )
     voice: PathLike | None = _setting(None, "a file from `edge-spec adapt`", metavar="FILE")
+    paraphrases: bool | PathLike = _setting(
+        False,
+        "ask about wordings that no template lists, and keep each confirmed one in FILE (.csv)",
+        _check_paraphrases,
+        action="store",
+        nargs="?",
+        const=True,
+        metavar="FILE",
+    )
     token_map: PathLike | Sequence[PathLike] | None = _setting(
         None,
         "a TokenMap, or a corpus to build one from; corpora may be repeated",

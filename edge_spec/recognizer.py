@@ -28,6 +28,7 @@ from edge_spec.results import ACCEPT, Stats, Transcript, joined
 
 if TYPE_CHECKING:
     from edge_spec.grammar.grammar import Grammar
+    from edge_spec.paraphrases.asking import Paraphraser
     from edge_spec.wake.detection import Detection
     from edge_spec.wake.phrase import Phrase
 
@@ -67,6 +68,7 @@ class Recognizer:
         letters: bool | PathLike = Options.letters,
         second_model: PathLike | None = Options.second_model,
         voice: PathLike | None = Options.voice,
+        paraphrases: bool | PathLike = Options.paraphrases,
         **decoding: Any,
     ) -> None:
         given = locals()
@@ -79,6 +81,16 @@ class Recognizer:
         self._learns = learn is not None
         self._tokenizer, self._request = pipeline.tokenizer, pipeline.request
         self._pieces, self._turn, self._process = pipeline.pieces, threading.Lock(), os.getpid()
+        self._paraphraser: Paraphraser | None = None
+        if paraphrases:
+            from edge_spec.paraphrases import asking
+
+            try:
+                file = None if paraphrases is True else paraphrases
+                self._paraphraser = asking.Paraphraser(file, self.grammar)
+            except EdgeSpecError:
+                self.close()
+                raise
 
     @property
     def grammar(self) -> "Grammar | None":
@@ -104,6 +116,7 @@ class Recognizer:
         answering: Transcript | None = None,
         wake: Sequence[str] = (),
         called: str | None = None,
+        paraphrases: bool = True,
         **decoding: Any,
     ) -> Transcript:
         """Transcribe a path, a binary file object, or an array at `sample_rate`.
@@ -114,12 +127,15 @@ class Recognizer:
         `answering` is an earlier result that the speaker has been asked about.
         `wake` has phrases that may come before the command.
         `called` is a wake phrase that the audio is known to open with. The text leaves it out.
+        `paraphrases=False` leaves the recognizer's out, with the wordings that it has kept.
         """
         request = self._asked(decoding, language, task, prompt, draft, grammar)
         check_answering(answering)
         phrases = ListenOptions(wake=wake or None).wake_phrases
         request = replace(request, learn=learn, answering=answering, wake=phrases, called=called)
-        return _whole(list(self._stretches(audio, sample_rate, request)), request)
+        request = self._with_wordings(request) if paraphrases else request
+        result = _whole(list(self._stretches(audio, sample_rate, request)), request)
+        return self._reconsidered(result, request) if paraphrases else result
 
     def transcribe_segments(
         self,
@@ -131,11 +147,14 @@ class Recognizer:
         task: str | None = None,
         learn: bool = True,
         grammar: "Grammar | Literal[False] | None" = None,
+        paraphrases: bool = True,
         **decoding: Any,
     ) -> Iterator[Transcript]:
         """A result for each stretch of up to 30 s as it is read, so memory stays bounded."""
         request = self._asked(decoding, language, task, prompt, None, grammar)
-        return self._stretches(audio, sample_rate, replace(request, learn=learn))
+        request = replace(self._with_wordings(request) if paraphrases else request, learn=learn)
+        results = self._stretches(audio, sample_rate, request)
+        return (self._reconsidered(each, request) for each in results) if paraphrases else results
 
     def transcribe_many(
         self,
@@ -154,9 +173,10 @@ class Recognizer:
                 "transcribe_many takes a list of recordings. Put this one in a list."
             )
         request = self._asked({**decoding, "batch_size": batch_size}, language, task, prompt)
+        request = self._with_wordings(request)
         each = (stretches_of(read_blocks(audio, sample_rate), request) for audio in recordings)
         results = transcribe_recordings(self._recognize, each, request)
-        return (_whole(parts, request) for parts in results)
+        return (self._reconsidered(_whole(parts, request), request) for parts in results)
 
     def detect_language(
         self, audio: Any, sample_rate: int = SAMPLE_RATE, *, languages: Sequence[str] | None = None
@@ -174,6 +194,8 @@ class Recognizer:
         if self._learns:  # otherwise there is no turn to wait for
             with self._open() as pipeline:
                 pipeline.learn(result)
+        if self._paraphraser:
+            self._paraphraser.keep(result)
 
     def look_for(self, phrases: Sequence["Phrase"], samples: np.ndarray) -> "Detection | None":
         """For a listener that is asleep. It gives no words, and learns none."""
@@ -216,6 +238,22 @@ class Recognizer:
         return self._request.with_settings(self._tokenizer, decoding).changed(
             self._tokenizer, *changes
         )
+
+    def _with_wordings(self, request: Request) -> Request:
+        if not (self._paraphraser and request.grammar):
+            return request
+        with self._open():
+            return replace(request, grammar=self._paraphraser.extended(request.grammar))
+
+    def _reconsidered(self, result: Transcript, request: Request) -> Transcript:
+        if not (self._paraphraser and request.grammar):
+            return result
+        with self._open():
+            given = request.grammar, request.answering, request.wake
+            result = self._paraphraser.reconsidered(result, *given)
+        if request.learn:
+            self._paraphraser.keep(result)
+        return result
 
     def _stretches(self, audio: Any, sample_rate: int, request: Request) -> Iterator[Transcript]:
         stretches = stretches_of(read_blocks(audio, sample_rate), request)

@@ -7,6 +7,7 @@ from typing import Any
 from edge_spec.text.words import UNSPACED_LANGUAGES
 
 ACCEPT, CONFIRM, REJECT = "accept", "confirm", "reject"
+PARAPHRASE = "paraphrase"  # a verdict's reason
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,16 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class Wording:
+    """A way to say a command that no template lists, as a row of a table of examples."""
+
+    intent: str
+    sentence: str  # with its slots marked
+    slots: dict[str, Any]  # those that the template fixes, and that no word gives
+    language: str
+
+
+@dataclass(frozen=True)
 class Transcript:
     text: str
     tokens: list[int]  # without the prompt or end-of-text
@@ -98,6 +109,12 @@ class Transcript:
     parts: list["Transcript"] = field(default_factory=list)  # of several commands in one breath
     explanation: str | None = None  # why the verdict is not "accept"
     is_reply: bool = False  # whether its words answer the open question, and are no new command
+    wording: Wording | None = None  # of a paraphrase, and of the "yes" that confirms it
+
+
+def is_open_paraphrase(result: Transcript) -> bool:
+    """Whether a result is a paraphrase that waits for a "yes" or a value."""
+    return result.verdict != ACCEPT and bool(result.wording or result.verdict_reason == PARAPHRASE)
 
 
 def as_json(result: Any) -> dict[str, Any]:

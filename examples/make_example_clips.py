@@ -44,6 +44,9 @@ FOR_TESTS = {
     "slip": "Set a timer for ten minutes, no, twenty five minutes.",
     "two": "Stop the music and turn on the kitchen lights.",
     "denied": "Don't stop the music and turn on the kitchen lights.",
+    "unlisted": "Give me ten minutes on the timer.",
+    "unlisted-again": "Give me twenty five minutes on the timer.",
+    "unlisted-no-value": "I need a new timer.",
 }
 
 

@@ -15,13 +15,14 @@ if TYPE_CHECKING:
     from edge_spec.grammar.network import Network
 
 _SHOWN_PAIRS, _SAMPLES, _DRAWS = 30, 3, 8
-_FEW_PHONEMES = 6
+_FEW_PHONEMES, _SHOWN_REQUESTS = 6, 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("grammar", nargs="+", metavar="GRAMMAR", help="templates, examples, or home-assistant")
     add("--language", help="if the sources are in several, or name none")
+    add("--log", metavar="FILE", help="real requests, one a line: show those that do not match")
     add("--json", action="store_true", help="print the whole report as JSON")
     add("--strict", action="store_true", help="end with status 1 if there is any warning")
     add("--write", nargs="?", const="", metavar="FILE", help="save as YAML (default: beside it)")
@@ -46,6 +47,10 @@ def run(args: argparse.Namespace) -> int:
         **_sampled(network, lexicon(network.language).usual),
         "warnings": grammar.warnings,
     }
+    if args.log is not None:
+        from edge_spec.paraphrases.coverage import coverage
+
+        report["log"] = coverage(network, Path(args.log))
     print(json.dumps(report, ensure_ascii=False, default=str) if args.json else _as_text(report))
     return int(args.strict and any(report[key] for key in ("confusable", "short", "warnings")))
 
@@ -103,4 +108,18 @@ def _as_text(report: dict[str, Any]) -> str:
         "Other warnings": report["warnings"],
     }
     blocks = ["\n  ".join([f"{title}:", *lines]) for title, lines in sections.items() if lines]
-    return "\n\n".join(blocks + ["There are no warnings."] * (len(blocks) < 2))
+    blocks += ["There are no warnings."] * (len(blocks) < 2)
+    return "\n\n".join(blocks + (_log_blocks(report["log"]) if "log" in report else []))
+
+
+def _log_blocks(log: dict[str, Any]) -> list[str]:
+    groups = {f"These may mean {name}": rows for name, rows in log["suggested"].items()}
+    blocks = [f"{log['matched']} of {log['requests']} requests match ({log['share']:.0%})."]
+    for title, rows in (groups | {"These are like no command": log["unlike"]}).items():
+        lines = [
+            f"{row['count']:4}  {row['text']}" + (f"  ->  {row['means']}" if row["means"] else "")
+            for row in rows[:_SHOWN_REQUESTS]
+        ]
+        more = [f"--json has {len(rows) - len(lines)} more."] * (len(rows) > len(lines))
+        blocks += ["\n  ".join([f"{title}:", *lines, *more])] * bool(rows)
+    return blocks

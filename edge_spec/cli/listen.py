@@ -19,6 +19,7 @@ from edge_spec.cli.options import (
 )
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import ListenOptions
+from edge_spec.results import is_open_paraphrase
 from edge_spec.stream.heard_json import json_line
 
 if TYPE_CHECKING:
@@ -94,6 +95,8 @@ def _listen(args: argparse.Namespace) -> None:
                     print(_line(heard, args, terminal), flush=True)
                     if not args.json:
                         explain(heard.transcript)
+                if heard.final and is_open_paraphrase(heard.transcript):
+                    listener.answering = heard.transcript
 
         partial = ""
         try:

@@ -10,7 +10,7 @@ from edge_spec.grammar import checks
 from edge_spec.grammar.network import Network
 from edge_spec.grammar.schema import Merged
 from edge_spec.grammar.sources import Source, load_document
-from edge_spec.results import Intent
+from edge_spec.results import Alternative, Intent
 
 _log = logging.getLogger(__name__)
 
@@ -52,6 +52,12 @@ class Grammar:
     def match(self, text: str) -> Intent | None:
         """The meaning of the whole of `text`, or None."""
         return self._network.match(text)
+
+    def suggest(self, text: str) -> list[Alternative]:
+        """The sentences that may mean the same, best first. The first call downloads a model."""
+        from edge_spec.paraphrases.suggesting import suggestions
+
+        return [each.alternative for each in suggestions(self._network, text)]
 
     def with_lists(self, /, **lists: Iterable[Any]) -> "Grammar":
         """A grammar with these values in place of those lists' own. Names are literal text.

@@ -46,6 +46,7 @@ class Command:
         hints = [*(request.transcript_terms or ()), *(request.transcript_names or ())]
         language = None if request.language in ("", "auto") else request.language
         self._options: dict[str, Any] = {"language": language, "prompt": ", ".join(hints) or None}
+        self._options["paraphrases"] = False  # open speech is for Home Assistant's own agent
         endpointer = Endpointer(TAIL) if policy.ends_commands else ClientEndpointer()
         self._stream = Stream(endpointer, exact=service.recognizer.mode == "exact")
         self._stream.judged = judged = service.grammars is not None

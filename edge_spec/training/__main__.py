@@ -14,6 +14,7 @@ _STEPS = {
     "heads": "general.shipping",
     "verdict": "fits.verdict",
     "wake": "fits.wake",
+    "paraphrases": "fits.paraphrases",
 }
 
 
