@@ -91,6 +91,10 @@ def with_added_names(grammar: Grammar, names: Mapping[str, Iterable[Any]]) -> Gr
     return grammar._with(grammar._network.with_lists(names, adding=True), names)
 
 
+def with_network(grammar: Grammar, network: Network) -> Grammar:
+    return grammar._with(network, ())
+
+
 def network_of(grammar: object) -> "Network":
     """A grammar's working parts, for the rest of this package."""
     if not isinstance(grammar, Grammar):

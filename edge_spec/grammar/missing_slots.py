@@ -69,15 +69,13 @@ class Incomplete(NamedTuple):
 
 
 def incomplete(network: Network, text: str) -> list[Incomplete]:
-    """The best ways to read a text as a sentence with missing slots, if they agree on what is known."""
+    """The best ways to read a text as a sentence with missing slots, if they agree on the rest."""
     meanings = loosened(network).parse(text, spoken=True)
     found = [Incomplete.of(each) for each in meanings if _has_words(each)]
     is_clear = all(each.slots and each.known == found[0].known for each in found)
-    return (
-        list({each.slots[0].names: each for each in reversed(found)}.values())[::-1]
-        if is_clear
-        else []
-    )
+    if not is_clear:
+        return []
+    return list({each.slots[0].names: each for each in reversed(found)}.values())[::-1]
 
 
 def replaceable(network: Network, meaning: Meaning) -> Iterator[tuple[str, MissingSlot]]:

@@ -91,7 +91,7 @@ def candidates(request: Request, index: Index) -> list[Candidate]:
             opposite_direction=not agrees and any(a != b for _, a in said for _, b in ways),
             rival_direction=not agrees and bool(said & rival_ways),
             dropped_values=dropped,
-            missing_values=bool(phrasing.cost.holes or phrasing.cost.wildcards),
+            missing_values=bool(phrasing.cost.missing or phrasing.cost.wildcards),
         )
         is_barred = (
             bool(dropped or phrasing.cost.wildcards)

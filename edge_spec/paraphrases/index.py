@@ -64,8 +64,8 @@ class Index:
         self.contrasts = self._contrasts()
         users: dict[str, set[str]] = {}
         for command in self.commands:
-            for each in command.stems:
-                users.setdefault(each, set()).add(command.intent)
+            for word in command.stems:
+                users.setdefault(word, set()).add(command.intent)
         total = len({each.intent for each in self.commands}) + 1
         # From near 0 for a word that every intent has, to 1 for one that tells an intent apart.
         self.rarity = {w: math.log(total / len(own), total) for w, own in users.items()}

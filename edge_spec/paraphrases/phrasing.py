@@ -16,7 +16,7 @@ _SHARED_WORD = -0.5  # against 1 for a word that was not said
 
 class Cost(NamedTuple):
     wildcards: int = 0
-    holes: int = 0
+    missing: int = 0
     words: float = 0
 
 
@@ -58,7 +58,7 @@ class Phraser:
 
         def faults(each: Phrasing) -> tuple[int, ...]:
             dropped = set(needed).difference(place for place, _ in each.held)
-            return len(dropped), each.cost.wildcards, each.cost.holes
+            return len(dropped), each.cost.wildcards, each.cost.missing
 
         ways = [(place, way) for place, each in enumerate(templates) for way in self._ways(each)]
         fewest = min(faults(way) for _, way in ways)
@@ -86,7 +86,7 @@ class Phraser:
                 if part in value.slots
             ]
             return [
-                Phrasing(Cost(wildcards=1) if is_free(part) else Cost(holes=1), MISSING),
+                Phrasing(Cost(wildcards=1) if is_free(part) else Cost(missing=1), MISSING),
                 *filled,
             ]
         items = getattr(part, "items", ())

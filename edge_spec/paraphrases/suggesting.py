@@ -94,7 +94,7 @@ def _suggested(network: Network, index: Index, text: str) -> list[Suggestion]:
     for chance, candidate in pairs:
         if found and chance < _WORTH_LISTING:
             break
-        if found and candidate.phrasing.cost.holes:  # only the first can be asked about
+        if found and candidate.phrasing.cost.missing:  # only the first can be asked about
             continue
         if made := _checked(network, request, candidate, chance):
             found.setdefault(repr(made.alternative.intent), made)
@@ -125,7 +125,7 @@ def _readings(network: Network, text: str) -> list[tuple[str, Intent, list[str]]
     if MISSING not in text:
         return [(each.text, each.intent, []) for each in network.parse(text)[:1]]
     found = missing_slots.incomplete(network, text)
-    slots = dict.fromkeys(slot for each in found for hole in each.holes for slot in hole.slots)
+    slots = dict.fromkeys(name for each in found for slot in each.slots for name in slot.names)
     return [(each.said, each.known, list(slots)) for each in found[:1]]
 
 

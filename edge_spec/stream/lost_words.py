@@ -27,8 +27,8 @@ class Cut(NamedTuple):
 
 
 class Lead(NamedTuple):
-    """A wake phrase, and its sound. A command that runs on from it is heard with that sound, so that
-    no syllable is lost between them, as the "un" of "unlock" could be."""
+    """A wake phrase, and its sound. A command that runs on from it is heard with that sound, so
+    that no syllable is lost between them, as the "un" of "unlock" could be."""
 
     phrase: str
     samples: np.ndarray

@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
 def _examples(source: dict[str, Any], lines: list[str], model: str) -> Iterator[Example]:
     """Without those that the templates match, since nothing is fitted for them."""
     intents = {n: {"data": [{"sentences": e["templates"]}]} for n, e in source["intents"].items()}
-    parts = {key: source[key] for key in ("lists", "skip_words") if key in source}
+    parts: dict[str, Any] = {key: source[key] for key in ("lists", "skip_words") if key in source}
     network = network_of(Grammar({"intents": intents, **parts}))
     others = [line for line in lines if not re.search(source["topic"], line)][:_OTHERS]
     labelled: list[tuple[str | None, str]] = [(None, line) for line in others]
