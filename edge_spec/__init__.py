@@ -7,7 +7,7 @@ from edge_spec.errors import EdgeSpecError
 from edge_spec.results import Alternative, Intent, Segment, Stats, Transcript, Word, Wording
 
 if TYPE_CHECKING:
-    from edge_spec.commands.decorator import Commands
+    from edge_spec.commands.decorator import Commands, Dictation
     from edge_spec.compat.batched import BatchedInferencePipeline
     from edge_spec.compat.functions import (
         available_models,
@@ -25,6 +25,7 @@ __all__ = [
     "Alternative",
     "BatchedInferencePipeline",
     "Commands",
+    "Dictation",
     "EdgeSpecError",
     "Grammar",
     "Heard",
@@ -48,6 +49,7 @@ __all__ = [
 _MODULE_OF = {
     "BatchedInferencePipeline": "edge_spec.compat.batched",
     "Commands": "edge_spec.commands.decorator",
+    "Dictation": "edge_spec.commands.decorator",
     "Grammar": "edge_spec.grammar.grammar",
     "Heard": "edge_spec.stream.listener",
     "Listener": "edge_spec.stream.listener",

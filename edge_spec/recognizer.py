@@ -287,6 +287,12 @@ class Recognizer:
 
 
 def _whole(parts: list[Transcript], request: Request) -> Transcript:
+    first = next((n for n, each in enumerate(parts) if each.text), 0)
+    if len(parts) > 1 and parts[first].dictating:
+        from edge_spec.commands.dictating import whole_note
+        from edge_spec.grammar.grammar import network_of
+
+        parts = [*parts[:first], whole_note(parts[first:], network_of(request.grammar))]
     empty = silent(request.language, Stats(), "empty_audio", request.grammar is not None)
     return _explained(joined(parts or [empty], request.language))
 

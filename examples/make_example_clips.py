@@ -31,7 +31,14 @@ COMMANDS = {
 # Sentences, and pauses in seconds.
 OVEN = [0.5, "Set a timer for five minutes.", 1.5, "Hey Bruno, set a timer.", 2.2, "Twenty five."]
 OVEN += [1.5, "Hey Bruno.", 1, "Set the oven to two hundred degrees.", 1.7, "Yes.", 1]
+INSPECTION = [0.5, "Asset papa two four seven.", 2, "The pressure is four point two bar.", 2]
+INSPECTION += ["No, four point three.", 2, "Yes.", 2, "The temperature is sixty five degrees.", 2]
+INSPECTION += ["The guard is loose.", 2, "Note, there is oil under the pump.", 1.5]
+INSPECTION += ["Replace the seal next week. End note.", 3, "Finish the inspection.", 1]
 FOR_TESTS = {
+    "other-number": "No, twenty five minutes.",
+    "note": "Note, the cover of the pump is broken.",
+    "end-note": "End note.",
     "bruno": "Hey Bruno.",
     "juno": "Hey Juno.",
     "nabu": "Okay Nabu, turn on the kitchen lights.",
@@ -59,10 +66,12 @@ def main() -> None:
             intent = grammar.match(text)
             row |= {"intent": intent and intent.name, "slots": intent and intent.slots}
             print(json.dumps(row), file=manifest)
-    parts = (
-        speaker.say(p, 0.9) if isinstance(p, str) else np.zeros(int(p * SAMPLE_RATE)) for p in OVEN
-    )
-    write_flac(ROOT / "examples" / "oven" / "synthetic-dialogue.flac", np.concatenate(list(parts)))
+    for file, script in ("oven/synthetic-dialogue", OVEN), ("inspection/synthetic", INSPECTION):
+        parts = [
+            speaker.say(part, 0.9) if isinstance(part, str) else np.zeros(int(part * SAMPLE_RATE))
+            for part in script
+        ]
+        write_flac(ROOT / "examples" / f"{file}.flac", np.concatenate(parts))
     for name, text in FOR_TESTS.items():
         path = ROOT / "tests" / "fixtures" / "synthetic" / f"{name}.flac"
         write_flac(path, np.pad(speaker.say(text, 0.9), SAMPLE_RATE // 4))

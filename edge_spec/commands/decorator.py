@@ -7,7 +7,17 @@ from contextlib import suppress
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    NamedTuple,
+    NewType,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+)
 from typing import get_type_hints as hints_of
 
 from edge_spec.errors import EdgeSpecError
@@ -23,9 +33,10 @@ from edge_spec.text.languages import family
 _log = logging.getLogger(__name__)
 _running: set[Any] = set()  # an event loop does not keep its tasks alive
 
+Dictation = NewType("Dictation", str)
 Function = TypeVar("Function", bound=Callable[..., Any])
 _KINDS = (
-    "Literal[...], an Enum, bool, str, Annotated[int, range(...)] "
+    "Literal[...], an Enum, bool, str, Dictation, Annotated[int, range(...)] "
     "or Annotated[float, Interval(ge=..., le=...), MultipleOf(...)]"
 )
 
@@ -174,6 +185,8 @@ def _slot(name: str, hint: Any, language: str) -> _Slot:
     if hint is bool and (words := dialogue_words(language)).yes:
         switch = [("on", True), ("off", False)] * (family(language) == "en")
         return _Slot(_listed([*switch, (words.yes[0], True), (words.no[0], False)]))
+    if hint is Dictation:
+        return _Slot({"dictation": True})
     if hint is str:
         return _Slot({"wildcard": True})
     raise EdgeSpecError(f"annotate the parameter {name} with {_KINDS}.")

@@ -92,13 +92,13 @@ class Evidence(NamedTuple):
 
 def of_sentence(reading: Reading, spoken: Speech) -> dict[str, float]:
     """The features that need no audio."""
-    key = spoken.alphabet.key(reading.heard_part or reading.text)
+    key = spoken.alphabet.key(reading.judged_text)
     share = min(len(spoken.alphabet.key("".join(reading.wildcards))) / max(len(key), 1), 1)
     length = (1 - share) * len(sounds(key, spoken))
     return {
         "length": min(length, _LONG),
         "brevity": 1 / (1 + length),
-        "long_number": bool(LONG_NUMBER.search(reading.text)),
+        "long_number": bool(LONG_NUMBER.search(reading.judged_text)),
         "code": reading.has_code,
         "wildcard_share": share,
         "missing_slot": reading.is_incomplete,
@@ -130,9 +130,7 @@ class _Examiner:
         doubt = -min(np.logaddexp.reduce([each.score for each in reading.spellings]), 0)
         rivals = [r for r in n_best.readings if r.spellings is not reading.spellings]
         lead = min((each.spellings[0].cost for each in rivals), default=math.inf) - best.cost
-        is_open = bool(wild) and (reading.heard_part or reading.text).startswith(
-            reading.wildcards[0]
-        )
+        is_open = bool(wild) and reading.judged_text.startswith(reading.wildcards[0])
         return Evidence(
             doubt=damped(doubt),
             free_doubt=self._free_doubt,

@@ -15,6 +15,7 @@ _BY_REASON = {
     "too_long": "The speech is too long for a command.",
     "no_sentence": "No sentence of the grammar fits what was said.",
     "out_of_budget": "The search reached its limit before it was sure of a sentence.",
+    "unfinished_dictation": "The dictation lacks its closing words.",
     "declined": "The speaker said no.",
     "several_commands": "There are several commands, and each has its own verdict.",
     "after_doubtful_command": 'The command before "{first}" is in doubt, so this one is not run.',

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain, islice
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ from edge_spec.drafting.draft import Draft, Drafter, Limits, merged
 from edge_spec.grammar import missing_slots
 from edge_spec.grammar.automaton import State
 from edge_spec.grammar.budget import Budget, OverBudget
+from edge_spec.grammar.dictation import closings
 from edge_spec.grammar.network import Network
 from edge_spec.grammar.parsing import Meaning
 from edge_spec.grammar.tokens import GrammarDrafter, Place, Spelling
@@ -75,7 +77,8 @@ class GrammarGuide:
         """For its wildcards. None if it is no sentence."""
         if not (found := self.readings(tokens)):
             return None
-        lengths = (len(self._key(piece.written)) for piece in found[0].wildcards)
+        free = (piece.written for piece in found[0].wildcards)
+        lengths = (len(self._key(text)) * (text != found[0].dictated) for text in free)
         return sum(WILDCARD_COST + FREE_LETTER_COST * length for length in lengths)
 
     def mask(self, place: Place) -> np.ndarray:
@@ -91,13 +94,15 @@ class GrammarGuide:
         return self._meanings[key]
 
     def readings(self, tokens: Sequence[int]) -> list[Meaning]:
-        """Its meanings, or else the one that it has as a sentence that lacks a value."""
+        """Its meanings, or else its one as a sentence that lacks a value or its closing words."""
         text = self.spelling.tokenizer.decode(tokens).strip()
         if (found := self.meanings_of(text)) or not self._loose:
             return found
         if text not in self._incomplete:
-            lacking = missing_slots.incomplete(self._loose, text)
-            self._incomplete[text] = [each.meaning for each in lacking[:1]]
+            lacking = (each.meaning for each in missing_slots.incomplete(self._loose, text))
+            closed = (self.meanings_of(f"{text} {e}") for e in closings(self._loose.sentences) if e)
+            unfinished = (meaning for own in closed for meaning in own if meaning.dictated)
+            self._incomplete[text] = list(islice(chain(unfinished, lacking), 1))
         return self._incomplete[text]
 
     @cached_property

@@ -23,7 +23,7 @@ def damped(nats: float) -> float:
 
 def best_alignment(posteriors: Posteriors, reading: Reading, said: str) -> Alignment:
     """`said` may have skip words, or say a code in other words than the templates do."""
-    texts = dict.fromkeys([(reading.heard_part or reading.text).replace(MISSING, ""), said])
+    texts = dict.fromkeys([reading.judged_text.replace(MISSING, ""), said])
     return min(map(posteriors.align, texts), key=lambda each: each.doubt)
 
 
@@ -45,7 +45,7 @@ def heard(
         "head_weakest": damped(symbols.max(initial=0)),
         "head_value": damped(in_values.mean()) if len(in_values) else 0.0,
         "head_value_worst": damped(worst_stretch(own.doubts * is_value)),
-        "head_number": worst * bool(LONG_NUMBER.search(reading.text)),
+        "head_number": worst * bool(LONG_NUMBER.search(reading.judged_text)),
         "head_ending": _past_tense(posteriors, own),
         "head_blur": posteriors.blur,
     }

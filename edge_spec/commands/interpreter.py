@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_spec.commands.changes import Worded
+from edge_spec.commands.dictating import dictated_words, fixed_parts, without
 from edge_spec.commands.evidence import examine
 from edge_spec.commands.gate import Nominee, nominee_of
 from edge_spec.commands.guide import Drafts, GrammarGuide
@@ -19,7 +20,15 @@ from edge_spec.commands.posteriors import Posteriors, worst_stretch
 from edge_spec.commands.proposing import Proposer
 from edge_spec.commands.scoring import Scorer
 from edge_spec.commands.utterance import Clause, Utterance
-from edge_spec.commands.verdict import FAR, OUT_OF_BUDGET, Judgement, Part, Scored, judge
+from edge_spec.commands.verdict import (
+    FAR,
+    OUT_OF_BUDGET,
+    UNFINISHED,
+    Judgement,
+    Part,
+    Scored,
+    judge,
+)
 from edge_spec.commands.voice import Likeness
 from edge_spec.commands.weights import (
     GATE,
@@ -142,13 +151,14 @@ class Interpreter:
         if not ways[0].words:
             return Judgement(REJECT, "no_sentence", [], True)
         _, judgement = self._command(tree, whole, ways, self._guide, earlier)
+        if any(each.reading.dictated for each in judgement.ranked):
+            return judgement
         if parts and (judgement.verdict != ACCEPT or judgement.ranked[0].reading.wildcards):
             judged = [self._command(tree, whole, [each], self._commands, earlier) for each in parts]
             # All of them or none, since what is no command may be a condition or a "don't".
             if all(own.verdict != REJECT and own.ranked[0].log_odds > 0 for _, own in judged):
-                return Judgement(
-                    REJECT, "several_commands", [], judged[-1][1].can_go_on, (), judged
-                )
+                last = judged[-1].judgement
+                return Judgement(REJECT, "several_commands", [], last.can_go_on, (), judged)
         return judgement
 
     def _command(
@@ -176,8 +186,19 @@ class Interpreter:
             judgement = judgement._replace(reason=FAR)
         if scored and (voice := self.recording.by_voice) and not ways[0].others:
             judgement = self._with_voice(voice, judgement, self._text(n_best.free))
-        can_go_on = self._can_go_on(n_best.free, judgement)
-        return Part(n_best.free, judgement._replace(can_go_on=can_go_on))
+        free = Scorer(tree, whole, ways[-1].words, self._phonetic).free
+        if judgement.alternatives and (first := judgement.ranked[0].reading).dictated:
+            return Part(free, self._of_dictation(judgement, first))
+        return Part(free, judgement._replace(can_go_on=self._can_go_on(free, judgement)))
+
+    def _of_dictation(self, judgement: Judgement, first: Reading) -> Judgement:
+        is_open = first.is_unfinished or first.ends_in_dictation
+        judgement = judgement._replace(can_go_on=is_open)
+        if not first.is_unfinished:
+            return judgement._replace(dictating=is_open and judgement.verdict != REJECT)
+        if judgement.verdict == ACCEPT:
+            return judgement._replace(verdict=REJECT, reason=UNFINISHED, dictating=True)
+        return judgement._replace(verdict=REJECT, reason="no_sentence", alternatives=[])
 
     def _n_best(
         self,
@@ -191,15 +212,7 @@ class Interpreter:
         shared = recording.damage | dict.fromkeys(clause.constructions, 1.0)
         marks = (whole.words(each, each + 1) for each in clause.marks)
         shared["mark_doubt"] = damped(max((-each.log_prob for each in marks), default=0))
-        posteriors, logits = self.posteriors, None
-        if posteriors and recording.letters:
-            logits = recording.letters.logits
-            if clause.constructions:
-                frames, shared["head_aside"] = _own_frames(
-                    posteriors, whole.texts(phonetic), clause
-                )
-                logits = Logits(*(each[frames] for each in logits))
-                posteriors = Posteriors.of_audio(logits, posteriors.lexicon, posteriors.model)
+        logits, posteriors = self._own_frames(whole, clause, shared)
         scorer = Scorer(tree, whole, clause.words, phonetic)
         seeds = [each.reading.heard_part or each.reading.text for each in earlier]
         proposer = Proposer(tree, scorer, guide, phonetic, posteriors)
@@ -208,8 +221,36 @@ class Interpreter:
         readings = readings_of(found, guide, onset)
         if "repeat" in clause.constructions:  # a code may well have a character twice
             readings = [each for each in readings if not each.has_code]
+        free, dictated = scorer.free, readings[0].dictated if readings else ""
+        if dictated and (fixed := without(free, dictated, phonetic)):
+            places = dictated_words(Worded.of(free, phonetic), dictated, phonetic)
+            aside = clause.words[places.start : places.stop]
+            kept = tuple(each for each in clause.words if each not in aside)
+            clause = clause._replace(words=kept, others=(*clause.others, *aside))
+            logits, posteriors = self._own_frames(whole, clause, shared)
+            free, readings = fixed, fixed_parts(readings, phonetic)
         facts = shared, frozenset(tree.options.primer), distance, is_complete, clause.may_deny
-        return NBest(scorer.free, readings, guide.language, onset, logits, *facts), posteriors
+        return NBest(free, readings, guide.language, onset, logits, *facts), posteriors
+
+    def _own_frames(
+        self, whole: Worded, clause: Clause, shared: dict[str, float]
+    ) -> tuple[Logits | None, Posteriors | None]:
+        """It adds `head_aside` to `shared`. The wake phrase is word 0, as it was typed."""
+        letters, heard = self.recording.letters, self.posteriors
+        if not (letters and heard):
+            return None, None
+        if not (clause.constructions or clause.others):
+            return letters.logits, heard
+        (phrase, count), kept = clause.phrase, [each + 1 for each in clause.words]
+        words = [phrase, *[""] * count, *whole.texts(self._phonetic)[count:]]
+        ranges, aligned = heard.frames_of(words, kept)
+        is_aside = np.ones(len(aligned.doubts), bool)
+        for word in (*clause.words, *clause.others):
+            is_aside[ranges[word + 1]] = False
+        shared["head_aside"] = damped(worst_stretch(aligned.doubts * is_aside))
+        frames = [frame for word in kept for frame in ranges[word]] or list(range(len(is_aside)))
+        logits = Logits(*(each[frames] for each in letters.logits))
+        return logits, Posteriors.of_audio(logits, heard.lexicon, heard.model)
 
     def _with_voice(self, voice: Likeness, alone: Judgement, said: str) -> Judgement:
         def raised(each: Scored) -> Scored:
@@ -257,17 +298,3 @@ class Interpreter:
 
 def opinion_of(reading: Reading, earlier: Sequence[Scored]) -> float | None:
     return next((each.log_odds for each in earlier if each.reading.intent == reading.intent), None)
-
-
-def _own_frames(
-    posteriors: Posteriors, texts: list[str], clause: Clause
-) -> tuple[list[int], float]:
-    """With the feature `head_aside`. The wake phrase is word 0, as it was typed."""
-    phrase, count = clause.phrase
-    words, kept = [phrase, *[""] * count, *texts[count:]], [each + 1 for each in clause.words]
-    ranges, aligned = posteriors.frames_of(words, kept)
-    is_aside = np.ones(len(aligned.doubts), bool)
-    for word in (*clause.words, *clause.others):
-        is_aside[ranges[word + 1]] = False
-    frames = [frame for word in kept for frame in ranges[word]]
-    return frames or list(range(len(is_aside))), damped(worst_stretch(aligned.doubts * is_aside))

@@ -8,7 +8,7 @@ from edge_spec.commands.lost_starts import with_lost_start
 from edge_spec.drafting.general_head import Logits
 from edge_spec.grammar.missing_slots import Incomplete
 from edge_spec.grammar.parsing import MISSING, Meaning
-from edge_spec.grammar.readers import WILDCARD
+from edge_spec.grammar.readers import Wildcard
 from edge_spec.grammar.sources import DELAYED_COMMAND
 from edge_spec.results import Intent
 from edge_spec.search.hypothesis import Hypothesis
@@ -27,22 +27,35 @@ class Reading(NamedTuple):
     names: tuple[str, ...] = ()  # the values that it takes from lists
     heard_part: str | None = None  # if its start is lost: the sentence that it ends in
     is_incomplete: bool = False  # its text then marks each value that is missing
+    dictated: str = ""
+    ends_in_dictation: bool = False
+    is_unfinished: bool = False  # its text has closing words that are yet to be said
+    fixed: str | None = None  # if its spellings leave that out: the other words
 
     @classmethod
     def of(cls, meaning: Meaning, spellings: list[Hypothesis], guide: GrammarGuide) -> "Reading":
         listed = (p for p in meaning.pieces if p.slot not in (None, MISSING))
-        names = tuple(piece.written for piece in listed if piece.reader is not WILDCARD)
+        names = tuple(piece.written for piece in listed if not isinstance(piece.reader, Wildcard))
         facts = spellings, tuple(_unchecked(meaning, guide)), meaning.has_code, names
         if MISSING not in meaning.intent.slots:
-            return cls(meaning.text, meaning.intent, *facts)
+            is_unfinished = bool(meaning.dictated and spellings) and not guide.meanings(
+                spellings[0].tokens
+            )
+            dictation = meaning.dictated, meaning.ends_in_dictation, is_unfinished
+            return cls(meaning.text, meaning.intent, *facts, None, False, *dictation)
         lacking = Incomplete.of(meaning)
         return cls(lacking.said, lacking.known, *facts, is_incomplete=True)
 
     @property
+    def judged_text(self) -> str:
+        """The words that the evidence is about."""
+        return self.fixed or self.heard_part or self.text
+
+    @property
     def choice(self) -> object:
         """Other free words are no other command."""
-        slots = self.intent.slots
-        listed = {slot: value for slot, value in slots.items() if value not in self.wildcards}
+        slots, free = self.intent.slots, (*self.wildcards, self.dictated)
+        listed = {slot: value for slot, value in slots.items() if value not in free}
         return self.intent.name, listed, slots.keys(), self.is_incomplete
 
 

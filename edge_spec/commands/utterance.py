@@ -61,12 +61,13 @@ class Utterance:
     def paths(self, phrases: Sequence[str] = (), called: str | None = None) -> Paths:
         """`phrases` may open it. The phrase `called` is known to, however it was written."""
         plain = Clause(tuple(range(len(self._words))))
-        if len(self._words) > _MOST_WORDS or (not called and self._is_listed(plain.words)):
+        if not called and self._is_listed(plain.words):
             return Paths([plain], [])
         clause = self._after_a_phrase(plain, phrases, called)
         trimmed = list(self._trimmings(clause))
         whole = self._readings(trimmed)
-        if self._is_listed(whole[0].words):
+        is_long = len(self._words) > _MOST_WORDS
+        if is_long or self._is_listed(whole[0].words) or self._is_dictation(whole[0].words):
             return Paths(whole, [])
         has_wildcard = bool(self._meanings(whole[0].words))
         if not has_wildcard and (repaired := self._repaired(whole[-1])):
@@ -80,9 +81,13 @@ class Utterance:
         """A wildcard may have taken in a wake phrase or a second command."""
         return bool(found := self._meanings(words)) and not found[0].wildcards
 
+    def _is_dictation(self, words: Sequence[int]) -> bool:
+        """A command among dictated words is not to be run."""
+        return any(each.dictated for each in self._meanings(words))
+
     def _readings(self, trimmed: list[Clause]) -> list[Clause]:
         """The sentence that passes over the fewest words. If none is, the longest and shortest."""
-        fluent = list(map(self._fluent, trimmed))
+        fluent = trimmed if len(self._words) > _MOST_WORDS else list(map(self._fluent, trimmed))
         exact = next((each for each in (*trimmed, *fluent) if self._meanings(each.words)), None)
         return [exact] if exact else list(dict.fromkeys([trimmed[0], fluent[-1]]))
 
@@ -157,12 +162,13 @@ class Utterance:
         parts, marks, start = list[Clause](), clause.marks, 0
 
         def part(first: int, end: int) -> Clause:
-            return self._readings(list(self._trimmings(clause._replace(words=words[first:end]))))[
-                -1
-            ]
+            trimmed = self._trimmings(clause._replace(words=words[first:end]))
+            return self._readings(list(trimmed))[-1]
 
         for at, joint in sorted((dict.fromkeys(stops, ()) | joints).items()):
             first, rest = part(start, at), part(at + len(joint), len(words))
+            if self._is_dictation(first.words):
+                break
             if at > start and (self._is_listed(first.words) or self._is_listed(rest.words)):
                 parts, marks, start = [*parts, first], (*marks, *joint), at + len(joint)
         parts = [*parts, part(start, len(words))] if parts else []

@@ -13,7 +13,7 @@ from edge_spec.search.hypothesis import Hypothesis
 OUT_OF_BUDGET, FAR, UNSURE_WILDCARD = "out_of_budget", "far_from_free_text", "unsure_wildcard"
 OTHER_NUMBER, OTHER_NAME, MOSTLY_WILDCARD = "other_number", "other_name", "mostly_wildcard"
 UNKNOWN_COMMAND, LOST_START, CORRECTED = "unknown_command", "lost_start", "corrected"
-CLEAR, INCOMPLETE = "clear", "incomplete"
+CLEAR, INCOMPLETE, UNFINISHED = "clear", "incomplete", "unfinished_dictation"
 # Reasons that no probability and no caution overrules.
 ALWAYS_ASKED = (
     OTHER_NUMBER,
@@ -49,6 +49,7 @@ class Judgement(NamedTuple):
     can_go_on: bool | None = None
     ranked: Sequence[Scored] = ()  # likeliest first
     parts: Sequence["Part"] = ()
+    dictating: bool = False
 
     @property
     def is_understood(self) -> bool:

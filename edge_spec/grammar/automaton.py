@@ -19,7 +19,7 @@ from edge_spec.grammar.expressions import (
     Term,
     Value,
 )
-from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Move, Reader
+from edge_spec.grammar.readers import ANY, Cursor, Move, Reader, Wildcard
 from edge_spec.text.symbols import GAP
 
 _MOST_THREADS = 300_000  # in all that is kept: about 50 MB. Then it all goes, and is made anew
@@ -70,7 +70,7 @@ class State:
         for rest, wildcards in self.rests:
             for term, after, _ in self.automaton.opening(rest).terms:
                 reader = term.reader
-                threads.add((reader, reader.start, after, wildcards + (reader is WILDCARD)))
+                threads.add((reader, reader.start, after, wildcards + isinstance(reader, Wildcard)))
             if skips:
                 threads.add((skips, skips.start, rest, wildcards))
         return threads

@@ -44,6 +44,7 @@ class Sentence:
     lacking: frozenset[str]  # context that it requires and none of its lists has
     built_in: bool
     precedence: int = 1  # as in Home Assistant: a trigger is 0, the user's sentence 1, a built-in 2
+    has_dictation: bool = False
 
 
 @dataclass
@@ -117,6 +118,7 @@ class _Scope:
             lacking if expression is not NEVER else frozenset(),
             self._block.built_in,
             0 if self._block.trigger else 1 + self._block.built_in,
+            any(self._lists[name].is_dictation for name in lists & self._lists.keys()),
         )
 
     def _template(self, template: str) -> Expression:

@@ -18,7 +18,7 @@ from edge_spec.grammar.codes import Code
 from edge_spec.grammar.context import Conditions
 from edge_spec.grammar.number_sets import RangeDefinition
 from edge_spec.grammar.phrases import Form, Phrases
-from edge_spec.grammar.readers import WILDCARD, Entry, Reader
+from edge_spec.grammar.readers import DICTATION, WILDCARD, Entry, Reader
 from edge_spec.grammar.templates import is_template, parse
 from edge_spec.grammar.validation import Section, Validator
 from edge_spec.grammar.yaml_files import YamlFile
@@ -42,6 +42,7 @@ class ListDefinition(Section):
     range: RangeDefinition | None = None
     code: str | None = None
     wildcard: bool | None = None
+    dictation: bool | None = None
 
     def readers(self, speech: Speech) -> Iterator[Reader]:
         """For all but `values`, whose reader depends on the sentence's conditions."""
@@ -49,8 +50,8 @@ class ListDefinition(Section):
             yield range_reader(self.range, speech)
         if self.code is not None:
             yield Code(self.code, speech)
-        if self.wildcard:
-            yield WILDCARD
+        if self.wildcard or self.dictation:
+            yield DICTATION if self.dictation else WILDCARD
 
     def __post_init__(self) -> None:
         if all(kind is None for kind in astuple(self)):
@@ -94,6 +95,10 @@ class SlotList:
         for text, written, out, context in _names(name, values):
             made._add(unicodedata.normalize("NFC", text), written, out, context, False)
         return made
+
+    @property
+    def is_dictation(self) -> bool:
+        return DICTATION in self._readers
 
     @property
     def context_keys(self) -> set[str]:

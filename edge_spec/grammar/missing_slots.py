@@ -31,7 +31,7 @@ from edge_spec.grammar.number_sets import MOST_PLACES, RangeDefinition
 from edge_spec.grammar.parsing import MISSING, Meaning, Piece
 from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.ranges import Range
-from edge_spec.grammar.readers import WILDCARD, Entry
+from edge_spec.grammar.readers import Entry, Wildcard
 from edge_spec.results import Intent
 from edge_spec.text.spoken import Speech
 
@@ -104,7 +104,7 @@ def _fillings(whole: Expression, slot: str | None) -> Iterator[Expression]:
     seen = set(parts)
     for part in parts:  # it grows
         if isinstance(part, Term | Value) and slot and part.slot == slot:
-            yield from [part] * (getattr(part, "reader", None) is not WILDCARD)
+            yield from [part] * (not isinstance(getattr(part, "reader", None), Wildcard))
         new = [each for each in getattr(part, "items", ()) if each not in seen]
         seen.update(new)
         parts += new
@@ -112,7 +112,7 @@ def _fillings(whole: Expression, slot: str | None) -> Iterator[Expression]:
 
 def _has_words(meaning: Meaning) -> bool:
     said = [piece for piece in meaning.pieces if piece.reader]
-    return any(not piece.slot for piece in said) and said[0].reader is not WILDCARD
+    return any(not piece.slot for piece in said) and not isinstance(said[0].reader, Wildcard)
 
 
 def loosened(network: Network) -> Network:
@@ -222,7 +222,7 @@ class _Loosener:
         return (all if isinstance(part, Choice) else any)(map(self._needs, part.items))
 
     def _has_wildcard(self, part: Expression) -> bool:
-        is_own = isinstance(part, Term) and part.reader is WILDCARD
+        is_own = isinstance(part, Term) and isinstance(part.reader, Wildcard)
         return is_own or any(map(self.has_wildcard, getattr(part, "items", ())))
 
 

@@ -3,9 +3,10 @@
 import copy
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 
 from edge_spec.errors import EdgeSpecError
-from edge_spec.grammar import checks
+from edge_spec.grammar import checks, dictation
 from edge_spec.grammar.automaton import Automaton, State
 from edge_spec.grammar.budget import Budget
 from edge_spec.grammar.compiling import Compiler, Sentence
@@ -42,6 +43,10 @@ class Network:
         self.lists = {name: SlotList(self.speech) for name in HOME_LISTS}  # a home may lack floors
         self.lists |= {name: SlotList.defined(d, self.speech) for name, d in document.lists.items()}
         self._compile(None)
+
+    @property
+    def has_dictation(self) -> bool:
+        return any(each.has_dictation for each in self.sentences)
 
     @property
     def undefined(self) -> list[str]:
@@ -87,6 +92,10 @@ class Network:
 
     def parse(self, text: str, spoken: bool = False, budget: Budget | None = None) -> list[Meaning]:
         """The best meaning, followed by any other that fits exactly as well."""
+        if len(text) > dictation.LONG and self.has_dictation:
+            shortened = partial(self._parse, spoken=spoken, budget=budget)
+            if found := dictation.with_long_dictation(text, shortened):
+                return found
         found = self._parse(text, spoken, budget)
         if len(text) <= LONGEST_COMMAND and (not found or found[0].wildcards):
             for other in written_out(text, self.speech.family):

@@ -22,12 +22,13 @@ from edge_spec.grammar.expressions import (
 )
 from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.ranges import Range
-from edge_spec.grammar.readers import ANY, WILDCARD, Cursor, Entry, Reader
+from edge_spec.grammar.readers import ANY, DICTATION, Cursor, Entry, Reader, Wildcard
 from edge_spec.results import Intent
 from edge_spec.text.symbols import GAP, RATE, Scanned, plain
 
 MISSING = "…"  # the slot and the text of a value that is missing: see missing_slots.py
 _MOST_WAYS = 32  # to read one stretch of text as one part
+_AFTER_DICTATION = " \t\n,;:-–—，、"
 _AROUND_WORDS = ' \t\n.,;:!?¿¡…"“”„«»-–—。，、！？'
 
 
@@ -49,7 +50,15 @@ class Meaning(NamedTuple):
 
     @property
     def wildcards(self) -> list[Piece]:
-        return [piece for piece in self.pieces if piece.reader is WILDCARD]
+        return [piece for piece in self.pieces if isinstance(piece.reader, Wildcard)]
+
+    @property
+    def dictated(self) -> str:
+        return next((piece.written for piece in self.pieces if piece.reader is DICTATION), "")
+
+    @property
+    def ends_in_dictation(self) -> bool:
+        return [piece.reader for piece in self.pieces if piece.reader][-1:] == [DICTATION]
 
     @property
     def has_code(self) -> bool:
@@ -118,11 +127,11 @@ class _Parser:
             is_reading = slot in filled and isinstance(filled[slot].reader, Range)
             if isinstance(value, float) and value.is_integer() and not is_reading:
                 slots[slot] = int(value)
-        wild = [len(piece.written) for piece in pieces if piece.reader is WILDCARD]
+        wild = [len(piece.written) for piece in pieces if isinstance(piece.reader, Wildcard)]
         name = filled.get("name")
         rank = (
             sentence.precedence,
-            -len(name.written) if name and name.reader is not WILDCARD else 0,
+            -len(name.written) if name and not isinstance(name.reader, Wildcard) else 0,
             len(wild),
             sum(piece.entry.liberty for piece in pieces),
             # "Forty-four" is 44 before it is 404.
@@ -215,7 +224,7 @@ class _Parser:
     def _piece(self, term: Term, entry: Entry, start: int, end: int) -> Piece:
         heard = self._text(start, end)
         if entry.written is None:
-            heard = heard.rstrip(_AROUND_WORDS)
+            heard = heard.rstrip(_AFTER_DICTATION if term.reader is DICTATION else _AROUND_WORDS)
             return Piece(heard, heard, term.slot, Entry(heard, heard), term.reader)
         spelled = entry.written if isinstance(term.reader, Phrases) else heard.rstrip()
         return Piece(entry.written, spelled, term.slot, entry, term.reader)
@@ -284,7 +293,7 @@ def _each(ways: Ways) -> Iterator[tuple[int, tuple[Piece, ...]]]:
 
 
 def _wild_length(way: tuple[Piece, ...]) -> int:
-    return sum(len(piece.written) for piece in way if piece.reader is WILDCARD)
+    return sum(len(piece.written) for piece in way if isinstance(piece.reader, Wildcard))
 
 
 def _written(pieces: Iterable[Piece], with_skipped: bool = False) -> str:

@@ -82,7 +82,7 @@ class Wildcard(Reader):
         return "something"
 
 
-WILDCARD = Wildcard()
+WILDCARD, DICTATION = Wildcard(), Wildcard()  # no verdict vouches for the words of the latter
 
 
 class SortedKeys(list[str]):

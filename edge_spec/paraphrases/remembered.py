@@ -68,7 +68,7 @@ def _template_for(
         and _can_have_just(each.expression, names)
     ]
     readers = [
-        {part for value in finder.read(said).values for part in value.slots if part.slot == name}
+        {part for value in finder.read(said).values for part in value.slots if _is_for(part, name)}
         for said, name in filled
     ]
     for each in fitting:
@@ -77,6 +77,10 @@ def _template_for(
     # The row's value has left its list, as a job's products do.
     is_clear = len({each.conditions.identity for each in fitting}) == 1
     return fitting[0] if is_clear and not fitting[0].conditions.domains else None
+
+
+def _is_for(part: Expression, slot: str) -> bool:
+    return getattr(part, "slot", None) == slot
 
 
 def _can_have_just(template: Expression, names: set[str]) -> bool:

@@ -60,4 +60,5 @@ def _judged(result: Transcript, judgement: "Judgement") -> Transcript:
         verdict_reason=judgement.reason,
         alternatives=judgement.alternatives,
         can_go_on=judgement.can_go_on,
+        dictating=judgement.dictating,
     )

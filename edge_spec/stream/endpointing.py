@@ -137,6 +137,11 @@ class Endpointer:
         self.position, self._free_from, self._pause_powers = position, max(free_from, 0), []
         self._whole_until = 0
 
+    def carry_on(self, span: Span) -> None:
+        """A command that was cut for its length stays open, and its audio begins anew."""
+        self._speech = span.speech_end, span.speech_end
+        self._whole_until = self.position + LONGEST
+
     def keep_lead_in(self) -> None:
         """If speech begins soon, its command has all the audio since the restart."""
         self._whole_until = self.position + RESUMES_WITHIN

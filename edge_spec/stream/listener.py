@@ -4,6 +4,7 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
@@ -97,6 +98,11 @@ class Listener:
 
             check_intents("at_once", at_once, grammar)  # a later step of a dialogue may lack them
             self._has_checked_intents = True
+        if grammar is not None:
+            from edge_spec.commands.dictating import continued
+            from edge_spec.grammar.grammar import network_of
+
+            self._stream.continued = partial(continued, network=network_of(grammar))
         self._stream.expect(Pauses.of(pause_ms, judged, at_once), judged)
 
     @property
@@ -228,7 +234,7 @@ class Listener:
 
     def _recognize(self, attempt: Attempt) -> None:
         stream, self._heard_as_reply_to = self._stream, self.answering
-        grammar = None if attempt.speaking else self._grammar
+        grammar = None if attempt.speaking or stream.is_dictating else self._grammar
         samples, lead = stream.samples(attempt), stream.lead_of(attempt)
         given: Any
         heard, given = lead.before(samples) if lead else (samples, {})
@@ -247,7 +253,7 @@ class Listener:
         latency = received - end + time.perf_counter() - arrived
         if not final:  # nobody is to act on half a sentence
             unjudged: Any = dict.fromkeys(["intent", "verdict", "verdict_reason", "can_go_on"])
-            unjudged |= {"missing": [], "parts": [], "explanation": None}
+            unjudged |= {"dictating": False, "missing": [], "parts": [], "explanation": None}
             transcript = replace(transcript, text=transcript.free_text, alternatives=[], **unjudged)
         return Heard(final, transcript, start, end, 1e3 * latency)
 

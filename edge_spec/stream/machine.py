@@ -5,7 +5,9 @@ its own thread or await it. Which samples give a final text depends on the audio
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ import numpy as np
 from edge_spec.audio.loudness import step_powers
 from edge_spec.audio.vad import FRAME, FRAME_SECONDS, SpeechDetector
 from edge_spec.results import REJECT, Transcript
-from edge_spec.stream.endpointing import TAIL, Endpointer, Span
+from edge_spec.stream.endpointing import LONG, TAIL, Endpointer, Span
 from edge_spec.stream.gate import Gate
 from edge_spec.stream.lost_words import Cut, Lead
 from edge_spec.stream.pauses import Pauses, is_fragment
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 _PARTIAL_SECONDS = 0.5
 _PARTIAL_SHARE = 1 / 3  # of the time, at most, so that a slow model still keeps up
 SAMPLE_BYTES = 4
+_LONGEST_DICTATION = round(600 / FRAME_SECONDS)
 _HEAD_START = 3  # times the last recognition's time, before a pause is long enough
 
 
@@ -54,7 +57,7 @@ class Stream:
         self._detector = SpeechDetector()
         self._audio = bytearray()  # float32 samples, from `_first` on
         self._first = self.received = 0  # in samples of the stream
-        self._ending = False
+        self._ending = self._is_cut = False  # the latter: the command has ended for its length
         self._ended: Attempt | None = None
         self._results: dict[Attempt, Transcript] = {}  # of the current command, the latest last
         self._pauses = Pauses(endpointer.pause, endpointer.pause)
@@ -62,11 +65,18 @@ class Stream:
         self._leads: dict[int, Lead] = {}  # the latest wake phrase, by the frame after it
         self._encodes = 0  # for this command, with those that have been of no use
         self._last_seconds = math.inf  # of a recognition
+        self.continued: Callable[[Transcript, Transcript], Transcript] | None = None  # a dictation
+        self._note: tuple[Span, Callable[[Transcript], Transcript]] | None = None  # one so far
         self.judged = False  # whether whole commands are searched in a grammar
 
     @property
     def latest(self) -> tuple[Attempt, Transcript] | None:
         return next(reversed(self._results.items()), None)
+
+    @property
+    def is_dictating(self) -> bool:
+        """Whether the audio in hand is the rest of a long dictation, and so holds no command."""
+        return self._note is not None
 
     def expect(self, pauses: Pauses, judged: bool) -> None:
         """End commands by these pauses. What was recognised for another grammar is forgotten."""
@@ -93,7 +103,7 @@ class Stream:
 
     def advance(self) -> Attempt | Excerpt | Final | None:
         """The next finished command, or audio that must be heard first. None: feed more."""
-        while not self._ended:
+        while not self._ended or self._carries_on(self._ended):
             if attempt := self._checkpoint():
                 if attempt not in self._results:
                     return attempt
@@ -106,7 +116,10 @@ class Stream:
             if isinstance(step := self.gate.step(), Excerpt):
                 return step
             if step:
-                self._ended = Attempt(step, step.end * FRAME, speaking=False)
+                self._ended, self._is_cut = (
+                    _paused(step),
+                    self.endpointer.position - step.start >= LONG,
+                )
         if not self._ended and self._ending:
             self._ending = False
             if span := self.endpointer.close():
@@ -161,10 +174,11 @@ class Stream:
         return self.latest[1].tokens if self.latest and harmless else None
 
     def resolve(self, attempt: Attempt, transcript: Transcript) -> None:
+        self._encodes += transcript.stats.encodes
+        transcript = self._note[1](transcript) if self._note else transcript
         until = attempt.span.speech_end  # results from before the speech resumed are of no more use
         self._results = {a: t for a, t in self._results.items() if a.span.speech_end == until}
         self._results[attempt], self._last_seconds = transcript, transcript.stats.total_ms / 1e3
-        self._encodes += transcript.stats.encodes
 
     def follows_a_cut(self, attempt: Attempt, heard: Transcript) -> bool:
         span = attempt.span
@@ -173,6 +187,17 @@ class Stream:
             cuts = [each for each in cuts if span.speech_start - each.end < self._pauses.usual]
         needs_proof = self._is_urgent(heard) or not self.judged
         return any(each.is_the_speakers or not needs_proof for each in cuts)
+
+    def _carries_on(self, ended: Attempt) -> bool:
+        """Whether a dictation goes on. If so, its words so far are kept and its audio is let go."""
+        heard, first = self._results.get(ended), self._note[0] if self._note else ended.span
+        is_open = self._is_cut and ended.span.end - first.start < _LONGEST_DICTATION
+        if not (heard and heard.dictating and is_open and self.continued):
+            return False
+        self._note = first, partial(self.continued, heard)
+        self.endpointer.carry_on(ended.span)
+        self._ended, self._results, self._is_cut = None, {}, False
+        return True
 
     def _final(self, ended: Attempt) -> Attempt | Final:
         if ended not in self._results:
@@ -187,7 +212,12 @@ class Stream:
         stats = replace(heard.stats, encodes=self._encodes)
         heard = replace(heard, stats=stats, parts=[replace(p, stats=stats) for p in heard.parts])
         final = Final(span, heard, self.samples(ended), self.follows_a_cut(ended, heard))
+        if self._note:
+            final = final._replace(
+                span=replace(self._note[0], end=span.end, speech_end=span.speech_end)
+            )
         self._ended, self._results, self._encodes = None, {}, 0
+        self._note, self._is_cut, self.endpointer.pause = None, False, self._pauses.thinking
         if gate.playback.overlaps(span):
             if not self._is_urgent(heard) or gate.playback.frames(span):
                 self._set_aside(span, heard)
@@ -237,6 +267,7 @@ class Stream:
         frames = self._pauses.after(heard)
         if self.gate.playback.is_on(span.speech_end):  # see whether the sound ends with it
             frames = max(frames, MARGIN)
+        self.endpointer.pause = max(frames, self._pauses.thinking)
         return frames == TAIL or self.endpointer.has_paused(frames)
 
     def _slice(self, start: int, end: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from edge_spec.stream.endpointing import LONG, TAIL, Span
 from edge_spec.text.dialogue_words import ends_in_a_denial
 from edge_spec.text.words import QUESTION_MARKS
 
-_THINKING_MS = 1250
+_THINKING_MS, _DICTATING_MS = 1250, 2500
 _BEYOND_DOUBT = 0.995
 _ENDING = 3  # sounds
 _FEW_WORDS = 56  # frames
@@ -38,6 +38,8 @@ class Pauses(NamedTuple):
         return cls(frames[0], frames[1], at_once if by_meaning else ())
 
     def after(self, heard: Transcript) -> int:
+        if heard.dictating:
+            return max(math.ceil(_DICTATING_MS / 1e3 / FRAME_SECONDS), self.usual)
         if not heard.can_go_on:
             return TAIL if heard.intent and heard.intent.name in self.at_once else self.usual
         is_whole = heard.intent and not _may_be_broken_off(heard)
@@ -51,7 +53,7 @@ def is_fragment(heard: Transcript, span: Span) -> bool:
     """
     if span.end - span.start >= LONG - TAIL:  # it was cut for its length, and not by a pause
         return heard.verdict == REJECT
-    if heard.missing or heard.parts or heard.verdict_reason == "declined":  # it has been understood
+    if heard.missing or heard.parts or heard.is_reply:  # it has been understood
         return False
     if heard.verdict and not heard.intent and ends_in_a_denial(heard.text):
         return True  # also if it is near enough to a short command to be asked about

@@ -7,7 +7,7 @@ import pytest
 from engine_tools import tokenizer
 
 from edge_spec import Intent
-from edge_spec.commands.evidence import SUPPORTING, Evidence, examine
+from edge_spec.commands.evidence import Evidence, examine
 from edge_spec.commands.nbest import NBest, Reading
 from edge_spec.commands.verdict import Scored, judge
 from edge_spec.commands.weights import log_odds, probabilities, weights_of
@@ -89,7 +89,7 @@ def test_sounds_are_compared_in_any_script(language, free, alike, unlike):
 def test_the_weights_are_those_of_todays_features(size, head):
     weights = weights_of(size, head)
     assert set(weights) == {n for n in Evidence._fields if head or not n.startswith("head_")}
-    assert all(weight * (1 if n in SUPPORTING else -1) >= 0 for n, weight in weights.items())
+    assert weights["doubt"] <= 0 <= weights["lead"]
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -125,8 +125,7 @@ def test_probabilities_keep_the_order_and_leave_room_for_no_command(seed):
 def verdict(*odds, caution=0.9, is_complete=True, given=Evidence()):  # noqa: B008
     readings = [Reading("", Intent(str(n), {}), [hypothesis("a")]) for n in range(len(odds))]
     scored = [Scored(reading, given, own) for reading, own in zip(readings, odds, strict=True)]
-    n_best = NBest(hypothesis("a"), readings, "en")
-    return judge(n_best, scored, weights_of("base"), lambda _: caution, is_complete)
+    return judge(scored, weights_of("base"), lambda _: caution, is_complete)
 
 
 def test_rivals_share_the_probability():

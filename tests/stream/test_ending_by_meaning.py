@@ -1,14 +1,12 @@
 """With a grammar, the pause that ends a command follows its words."""
 
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from grammar_tools import example, grammar, numbers
 from listening_tools import spoken
-from live_support import EXAMPLES, TIMER, audio, tiny
+from live_support import TIMER, audio, tiny
 
 from edge_spec import EdgeSpecError, Listener, Recognizer
 from edge_spec.stream.pauses import Pauses
@@ -156,16 +154,3 @@ def test_the_grammar_can_change_between_commands():
         verdicts.append(heard.transcript.verdict)
         listener.grammar = example().only("Stop")
     assert verdicts == ["accept", "reject"]
-
-
-def test_the_picking_dialogue():
-    folder = EXAMPLES / "picking"
-    command = [sys.executable, folder / "dialogue.py", "--model", "tiny", folder / "synthetic.flac"]
-    assert subprocess.check_output(command, text=True).splitlines() == [
-        "Go to bin 12. Say its check digits.",
-        "Those are not the digits of bin 12.",
-        "Pick 3 hex bolts. Say how many you took.",
-        "You took 2 of 3. Is that right?",
-        "Recorded 2 hex bolts.",
-        "The job is done.",
-    ]

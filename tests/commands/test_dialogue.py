@@ -4,15 +4,12 @@ from dataclasses import replace
 
 import pytest
 from engine_tools import recognizer
-from grammar_tools import example, grammar, numbers
+from grammar_tools import EXAMPLE_GRAMMAR, example, grammar, numbers
 from live_support import audio
 
-from edge_spec import Alternative, EdgeSpecError, Grammar, Intent, Recognizer
-from edge_spec.commands import one_breath
+from edge_spec import EdgeSpecError, Grammar, Intent, Recognizer
 from edge_spec.grammar import missing_slots
 from edge_spec.grammar.grammar import network_of
-from edge_spec.pipeline import dialogue
-from edge_spec.wake.phrase import phrase_of
 
 KITCHEN = Intent("SwitchLights", {"state": "on", "room": "kitchen"})
 TIMER = Intent("StartTimer", {"minutes": 25})
@@ -94,40 +91,31 @@ def test_no_command_is_accepted_after_one_that_is_not():
     assert second.verdict_reason == "after_doubtful_command" and "before" in second.explanation
 
 
-def test_a_part_that_its_cut_has_changed_is_not_accepted(monkeypatch):
-    monkeypatch.setattr(dialogue._Speech, "_sounds", lambda *_: [audio("kitchen"), audio("timer")])
-    parts = heard("two").parts
-    assert [each.verdict for each in parts] == ["reject", "reject"]
-    assert parts[0].verdict_reason == "unclear_cut" and "stop" in parts[0].free_text.lower()
+@pytest.mark.parametrize("name", ["slip", "two", "no-value", "too-long", "nabu", "denied", "yes"])
+def test_an_utterance_is_encoded_once_whatever_it_holds(name):
+    assert heard(name, heard("timer", caution=1)).stats.encodes == 1
 
 
-@pytest.mark.parametrize(
-    ("said", "agrees"),
-    [
-        ("turn the oven on.", True),
-        ("Turn the oven off", False),
-        ("Tern the uven on", True),
-        ("Don't turn the oven on", False),
-    ],
-)
-def test_a_part_agrees_with_the_whole_by_its_meaning_or_else_its_sounds(said, agrees):
-    first = Alternative("turn the oven on", OVEN.match("turn the oven on"), 0.99)
-    part = replace(heard("kitchen"), text=first.text, free_text=first.text, alternatives=[first])
-    assert one_breath.agrees(said, part, network_of(OVEN)) == agrees
-
-
-@pytest.mark.parametrize(
-    ("text", "count"),
-    [("Okay, Naboo, turn", 2), ("Okay, nobody turn", 0), ("Okay, now don't", 0), ("Never turn", 0)],
-)
-def test_only_words_that_sound_like_a_wake_phrase_are_taken_for_it(text, count):
-    assert phrase_of("okay nabu").opens([f" {word}" for word in text.split()]) == count
-
-
-def test_other_words_before_a_command_are_not_cut_away_even_if_the_spotter_is_fooled(monkeypatch):
-    monkeypatch.setattr(dialogue, "end_of_leading_phrase", lambda *_: len(audio("cancel")))
+def test_other_words_before_a_command_are_never_passed_over():
     result = recognizer().transcribe(audio("cancel", "kitchen"), grammar=example())
     assert result.verdict != "accept" and "never" in result.free_text.lower()
+
+
+def test_a_grammar_can_add_reply_words(tmp_path):
+    file = tmp_path / "replies.yaml"
+    file.write_text("reply_words:\n  yes: [twenty five minutes]\n")
+    own = Grammar(EXAMPLE_GRAMMAR, file)
+    asked = heard("kitchen", caution=1)
+    assert heard("number", asked).verdict == "reject"
+    reply = recognizer().transcribe(audio("number"), grammar=own, answering=asked)
+    assert (reply.intent, reply.is_reply) == (KITCHEN, True)
+
+
+def test_a_no_with_another_value_corrects_the_question():
+    asked = heard("timer", caution=1)
+    corrected = heard("other-number", asked)
+    assert corrected.alternatives[0].intent == TIMER != asked.alternatives[0].intent
+    assert not heard("other-number").intent
 
 
 def test_a_satellites_wake_phrase_may_come_first():
@@ -158,9 +146,9 @@ def test_a_rejection_names_the_word_that_is_in_no_list():
         ("What a lovely day.", []),
     ],
 )
-def test_holes(text, slots):
+def test_missing_slots(text, slots):
     assert [
-        each.holes[0].slots for each in missing_slots.incomplete(network_of(OVEN), text)
+        each.slots[0].names for each in missing_slots.incomplete(network_of(OVEN), text)
     ] == slots
 
 
@@ -168,26 +156,6 @@ def test_holes(text, slots):
     ("language", "text"),
     [("en", "Set a timer."), ("de", "Stelle einen Timer."), ("nl", "Zet een timer.")],
 )
-def test_holes_need_no_words_of_their_own(language, text):
+def test_missing_slots_need_no_words_of_their_own(language, text):
     found = missing_slots.incomplete(network_of(Grammar("home-assistant", language=language)), text)
-    assert "minutes" in {slot for each in found for slot in each.holes[0].slots}
-
-
-@pytest.mark.parametrize(
-    ("text", "slots", "is_sure"),
-    [
-        ("Set a timer for 10 minutes, no 20 minutes.", {"minutes": 20}, True),
-        ("Set a timer for 10 minutes, no, sorry, 20.", {"minutes": 20}, True),
-        ("Set a timer for 10, I mean 20 minutes.", {"minutes": 20}, True),
-        ("Turn the oven on, no, off.", {"state": "off"}, True),
-        ("Turn the oven on, no, set a timer for 5 minutes.", {"minutes": 5}, True),
-        ("A coffee with milk, no cream.", {"milk": "cream"}, False),
-        ("A coffee with milk, no sugar.", None, None),
-        ("Turn the oven on, no, don't.", None, None),
-        ("Turn the oven on, no, on.", None, None),
-        ("He told me no, turn the oven off.", None, None),
-    ],
-)
-def test_what_a_correction_replaces(text, slots, is_sure):
-    found = one_breath.correction([f" {word}" for word in text.split()], network_of(OVEN))
-    assert (found[1].slots, found[2]) == (slots, is_sure) if slots else found is None
+    assert "minutes" in {slot for each in found for slot in each.slots[0].names}

@@ -1,0 +1,80 @@
+"""The verdict on a dictation, which vouches for the fixed words alone."""
+
+from dataclasses import replace
+
+from edge_spec.commands.changes import Worded
+from edge_spec.commands.nbest import Reading
+from edge_spec.commands.phonetic import PhoneticKey
+from edge_spec.commands.replies import unaccepted, with_text
+from edge_spec.commands.verdict import CLEAR, UNFINISHED
+from edge_spec.grammar.network import Network
+from edge_spec.results import ACCEPT, CONFIRM, REJECT, Alternative, Transcript, joined
+from edge_spec.search.hypothesis import Hypothesis
+
+
+def dictated_words(text: Worded, dictated: str, phonetic: PhoneticKey) -> range:
+    """Empty unless some other words are fixed."""
+    key = phonetic.speech.alphabet.key
+    wanted, texts = key(dictated), text.texts(phonetic)
+    for first in (n for n, own in enumerate(text.keys) if wanted[:1] == own[:1]):
+        for stop in range(len(texts), first, -1):
+            words = "".join(texts[first:stop])
+            if len(words) < len(dictated):
+                break
+            if stop - first < len(texts) and key(words) == wanted:
+                return range(first, stop)
+    return range(0)
+
+
+def without(text: Hypothesis, dictated: str, phonetic: PhoneticKey) -> Hypothesis | None:
+    """Where the dictation comes last, it takes the doubt about the end with it."""
+    worded = Worded.of(text, phonetic)
+    if not (words := dictated_words(worded, dictated, phonetic)):
+        return None
+    span = worded.words(words.start, words.stop).span
+    after = text.log_probs[span.stop :] if span.stop < len(text.tokens) else [0.0]
+    tokens = text.tokens[: span.start] + text.tokens[span.stop :]
+    return replace(text, tokens=tokens, log_probs=text.log_probs[: span.start] + after)
+
+
+def fixed_parts(readings: list[Reading], phonetic: PhoneticKey) -> list[Reading]:
+    """Those that have the first one's dictation, with that left out of their spellings."""
+    dictated, found = readings[0].dictated, []
+    for reading in (each for each in readings if each.dictated == dictated):
+        spellings = (without(each, dictated, phonetic) for each in reading.spellings)
+        if own := list(filter(None, spellings)):
+            wildcards = tuple(each for each in reading.wildcards if each != dictated)
+            fixed = phonetic.decode(own[0].tokens).strip()
+            found.append(reading._replace(spellings=own, wildcards=wildcards, fixed=fixed))
+    return found
+
+
+def whole_note(parts: list[Transcript], network: Network) -> Transcript:
+    """From the results of a recording's stretches. Speech after its closing words is too much."""
+    note = parts[0]
+    for more in parts[1:]:
+        note = continued(note, more, network) if note.dictating else joined([note, more], None)
+    return note
+
+
+def continued(note: Transcript, more: Transcript, network: Network) -> Transcript:
+    """A result that is `dictating`, with the speech that followed it. The first part's verdict
+    holds, unless the rest brings a value that no verdict has covered."""
+    if not more.free_text:
+        return replace(note, stats=joined([note, more], note.language).stats)
+    whole, first = joined([note, more], note.language), note.alternatives[0]
+    found = [e for e in network.parse(whole.free_text, True) if e.intent.name == first.intent.name]
+    if not found:
+        is_open = note.verdict_reason == UNFINISHED
+        reason, kept = (UNFINISHED, [first]) if is_open else ("no_sentence", [])
+        return replace(unaccepted(whole, REJECT, reason, kept), dictating=is_open, can_go_on=True)
+    meaning = found[0]
+    whole = replace(whole, dictating=meaning.ends_in_dictation, can_go_on=meaning.ends_in_dictation)
+    own = Alternative(meaning.text, meaning.intent, first.probability)
+    values = (value for value in meaning.intent.slots.values() if value != meaning.dictated)
+    has_new_values = any(value not in first.intent.slots.values() for value in values)
+    if note.verdict == CONFIRM or has_new_values or len(found) > 1:
+        cause = note.verdict_reason if note.verdict == CONFIRM else "caution"
+        return unaccepted(whole, CONFIRM, cause, [own])
+    accepted = replace(whole, verdict=ACCEPT, verdict_reason=CLEAR, alternatives=[own])
+    return with_text(replace(accepted, intent=own.intent), own.text)
