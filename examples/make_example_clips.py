@@ -31,7 +31,8 @@ COMMANDS = {
 # Sentences, and pauses in seconds.
 OVEN = [0.5, "Set a timer for five minutes.", 1.5, "Hey Bruno, set a timer.", 2.2, "Twenty five."]
 OVEN += [1.5, "Hey Bruno.", 1, "Set the oven to two hundred degrees.", 1.7, "Yes.", 1]
-INSPECTION = [0.5, "Asset papa two four seven.", 2, "The pressure is four point two bar.", 2]
+INSPECTION = [0.5, "Asset papa two four seven.", 2, "Yes.", 2]
+INSPECTION += ["The pressure is four point two bar.", 2]
 INSPECTION += ["No, four point three.", 2, "Yes.", 2, "The temperature is sixty five degrees.", 2]
 INSPECTION += ["The guard is loose.", 2, "Note, there is oil under the pump.", 1.5]
 INSPECTION += ["Replace the seal next week. End note.", 3, "Finish the inspection.", 1]

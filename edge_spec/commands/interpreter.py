@@ -141,7 +141,7 @@ class Interpreter:
         nominee, heard = self.nominee, self.posteriors
         if heard and nominee and nominee.distance <= weights_of(SEARCH)["drafting_distance"]:
             words = re.split("[ -]+", nominee.reading.text)
-            return heard.model.speller.drafter([(word, _TRUST) for word in words])
+            return heard.model.speller.guess([(word, _TRUST) for word in words]).drafter()
         return Drafts(self._guide.drafter, other)
 
     def _judged(self, tree: Tree, whole: Worded, earlier: Sequence[Scored]) -> Judgement:

@@ -22,6 +22,7 @@ from edge_spec.text.spoken import Speech, speech
 STOCK_PHRASES = "okay nabu", "hey jarvis", "hey mycroft", "hey rhasspy", "alexa"  # Home Assistant's
 # Stated limits, in words. A longer text can only be one command.
 _MOST_WORDS, _LONGEST_MARK, _LONGEST_REPEAT = 40, 5, 3
+NEAR_A_PHRASE = 1  # sounds, by which a wake phrase may be written otherwise
 _FALSE_START = 2  # sounds, as in "tuh, turn"
 
 
@@ -94,7 +95,7 @@ class Utterance:
     def _after_a_phrase(self, clause: Clause, phrases: Sequence[str], called: str | None) -> Clause:
         for phrase in [called] if called else (*phrases, *STOCK_PHRASES):
             distance, count = opening_words(phrase, self._words)
-            if called or (count and distance <= (phrase in phrases)):
+            if called or (count and distance <= NEAR_A_PHRASE):
                 wake = frozenset({"wake"})
                 return Clause(clause.words[count:], wake, phrase=(phrase, count))
         return clause

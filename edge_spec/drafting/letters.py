@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from edge_spec.drafting.blend import Blend
 from edge_spec.drafting.ctc import CtcPath
 from edge_spec.drafting.ctc_file import LetterWeights, encoder_signature, is_same, read_letters
 from edge_spec.drafting.draft import Draft, Drafter, Limits
 from edge_spec.drafting.general_head import GeneralHead, Logits, log_softmax
 from edge_spec.drafting.habits import Habits
+from edge_spec.drafting.map_drafter import MapDrafter
 from edge_spec.drafting.spelling import Speller
 from edge_spec.drafting.symbol_search import Aligner
 from edge_spec.errors import EdgeSpecError
@@ -22,7 +24,6 @@ from edge_spec.whisper.tokenizer import Tokenizer
 
 HEADS = Path(__file__).parents[1] / "heads"
 _SIZES = {384: "tiny", 512: "base", 768: "small"}  # by the encoder's width
-_MAP_BLANKS = 2
 
 
 def head_of(folder: Path, given: bool | str | os.PathLike[str]) -> LetterWeights | None:
@@ -80,11 +81,14 @@ class Letters:
     """One recording's. Nothing is worked out until it is asked for."""
 
     def __init__(
-        self, model: LetterModel, rows: np.ndarray, token_map: Drafter | None, language: str | None
+        self,
+        model: LetterModel,
+        rows: np.ndarray,
+        token_map: MapDrafter | None,
+        language: str | None,
     ) -> None:
         self.model, self._rows, self._map = model, rows, token_map
         self.are_used = language in model.languages  # elsewhere only its phonemes are
-        self._blanks = 0  # times that the map has had no guess
 
     @cached_property
     def logits(self) -> Logits:
@@ -96,13 +100,7 @@ class Letters:
         return log_softmax(self.logits.letters)
 
     def propose(self, text: Sequence[int], limits: Limits) -> Draft:
-        """A map knows how the model writes its domain, so it has the first word."""
-        known = self._map.propose(text, limits) if self._map else Draft()
-        self._blanks += not known.tokens
-        # The head costs as much as a pass or two, and after one strange word a map finds its way.
-        if known.tokens or (self._map and self._blanks <= _MAP_BLANKS):
-            return known
-        return self._drafter.propose(text, limits)
+        return self.drafter.propose(text, limits)
 
     def path(self) -> CtcPath:
         """For fast mode's gate and check."""
@@ -121,5 +119,6 @@ class Letters:
         return self.model.speller.words(self.log_probs)
 
     @cached_property
-    def _drafter(self) -> Drafter:
-        return self.model.speller.drafter(self._words)
+    def drafter(self) -> Drafter:
+        guess = (speller := self.model.speller).guess(self._words)
+        return Blend(guess, self._map, speller.letters) if self._map else guess.drafter()

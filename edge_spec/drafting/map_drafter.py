@@ -18,6 +18,7 @@ BYTES_PER_CACHE_ITEM = 2_000  # one item in each of the caches, with the objects
 # A node that fails wastes a row, and one that holds saves a part of a pass. So its odds must be at
 # least this many times a row's cost. Between 2.5 and 4 the speed hardly changes.
 _LEAST_ODDS = 3.0
+_BRANCHES = 3
 _MOST_FAMILIAR = 4096  # tokens; a longer list would slow down opening a large map
 
 
@@ -36,7 +37,8 @@ class MapDrafter:
         self._map, self._end, self._cache_items = token_map, tokenizer.end, cache_items
         self._predictor = Predictor(row or token_map.row, token_map.reader, tokenizer, cache_items)
         self._tree = lru_cache(cache_items)(self._grow)
-        self._asks = lru_cache(cache_items)(self._is_question)
+        self.asks = lru_cache(cache_items)(self._is_question)
+        self.candidates = self._predictor.candidates
         self._last: tuple[list[int], Place, Match] = [], Place(), BEGINNING
         # Learned text may hold any token, so with it none counts as unfamiliar.
         frequent = [] if row else entries(token_map.row(0) or b"", _MOST_FAMILIAR)
@@ -48,7 +50,7 @@ class MapDrafter:
             if self._familiar and not self._familiar.issuperset(text[-2:]):
                 return Draft()
             limits = limits._replace(astray=False)  # the tree is the same, so share its cache entry
-        return self._tree(self._follow(text), self._asks(tuple(text[:2])), limits)
+        return self._tree(self.follow(text), self.asks(tuple(text[:2])), limits)
 
     def continuations(self, text: Sequence[int]) -> tuple[int, Sequence[int], Sequence[float]]:
         """The length of the matched context in words, and all next tokens with probabilities.
@@ -56,7 +58,7 @@ class MapDrafter:
         They come best first, from the matched context and the shorter ones inside it. A length
         of 0 means that nothing matched, and the tokens are then the corpus's, by frequency.
         """
-        context = self._follow(text).context
+        context = self.follow(text).context
         shares = self._predictor.distribution(context)
         best = sorted(shares.items(), key=itemgetter(1), reverse=True)
         total = sum(shares.values())
@@ -64,7 +66,7 @@ class MapDrafter:
 
     def expects(self, text: Sequence[int], token: int) -> bool:
         """Whether the map has seen `token` after the last word of `text`."""
-        last = self._follow(text).context & MASKS[1]
+        last = self.follow(text).context & MASKS[1]
         return bool(last) and token in self._predictor.distribution(last)
 
     def sentences(self) -> Sequence[str]:
@@ -90,7 +92,7 @@ class MapDrafter:
     def _is_question(self, opening: Sequence[int]) -> bool | None:
         return self._predictor.asks(opening) or (False if self.language == "en" else None)
 
-    def _follow(self, text: Sequence[int]) -> Match:
+    def follow(self, text: Sequence[int]) -> Match:
         """Slide on from the last call's text, if this one continues it."""
         text = list(text)
         known, place, match = self._last
@@ -100,6 +102,9 @@ class MapDrafter:
             place, match = self._predictor.after(place, token)
         self._last = text, place, match
         return match
+
+    def after(self, match: Match, token: int) -> Match:
+        return self._predictor.after(match.place, token)[1]
 
     def _grow(self, match: Match, asking: bool | None, limits: Limits) -> Draft:
         """Add the likeliest node that is not yet in the tree, for as long as it pays for a row."""
@@ -111,7 +116,7 @@ class MapDrafter:
         node, chance, depth, floor = ROOT, 1.0, 0, odds / (1 + odds)
         while len(tokens) < limits.nodes:
             if depth < limits.depth and (node == ROOT or tokens[node] != self._end):
-                for token, share in candidates(match.context, asking):
+                for token, share in candidates(match.context, asking)[:_BRANCHES]:
                     if (estimate := chance * match.trust * share) > floor:
                         heappush(waiting, (-estimate, node, token, depth + 1, match.place))
             if not waiting:

@@ -16,8 +16,7 @@ ENGLISH_QUESTION = re.compile(
     r"|what|whats|which|who|when|where|why|how)\b",
     re.IGNORECASE,
 )
-BRANCHES = 3
-_ENTRIES_READ = 6  # of each row, to find the best three over all context lengths
+_ENTRIES_READ = 12  # of each row. A head can choose among more than a map alone would draft
 # Witten-Bell smoothing: each different token that a context has seen leaves this much count to
 # the next shorter context.
 _ESCAPE = 4.0
@@ -33,6 +32,11 @@ class Match(NamedTuple):
     context: int
     trust: float
     place: Place
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether more than the last word matches."""
+        return self.trust > _TRUST[1]
 
 
 BEGINNING = Match(START, _TRUST[ORDER], Place())
@@ -129,4 +133,4 @@ class Predictor:
             ending = shares[self._stop] + shares[self._query]
             query = ending * (_USUAL_MARK if asking else 1 - _USUAL_MARK)
             shares = shares | {self._query: query, self._stop: ending - query}
-        return sorted(shares.items(), key=itemgetter(1), reverse=True)[:BRANCHES]
+        return sorted(shares.items(), key=itemgetter(1), reverse=True)

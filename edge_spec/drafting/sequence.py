@@ -3,6 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from edge_spec.drafting.draft import MOST_NODES, ROOT, Draft, Drafter, Limits, merged
 from edge_spec.drafting.habits import EDGE, Habits, Step
@@ -15,6 +16,17 @@ _REPLACED, _INSERTED, _SKIPPED, _JUMPED = 0.01, 0.006, 0.03, 1e-4
 _NEGLIGIBLE = 1e-3
 
 Places = dict[int, float]  # for each place in the guess, the chance that the text has come to it
+
+
+class Guess(NamedTuple):
+    """See `SequenceDrafter`."""
+
+    tokens: list[int]
+    doubts: dict[int, list[Step]]
+    trust: list[float]
+
+    def drafter(self) -> "SequenceDrafter":
+        return SequenceDrafter(self.tokens, None, self.doubts, self.trust)
 
 
 class SequenceDrafter:
@@ -42,14 +54,19 @@ class SequenceDrafter:
         self._places: Places = {0: 1.0}
         self._strays = 0  # tokens in a row that the guess did not foresee
 
-    def propose(self, text: Sequence[int], limits: Limits) -> Draft:
+    def places(self, text: Sequence[int]) -> Places:
+        """Where in the guess this text may have come to."""
         if list(text[: len(self._text)]) != self._text:  # another hypothesis about the same audio
             self._text, self._places, self._strays = [], {0: 1.0}, 0
         for token in text[len(self._text) :]:
             self._follow(token)
+        return self._places
+
+    def propose(self, text: Sequence[int], limits: Limits) -> Draft:
+        likely = {place: p for place, p in self.places(text).items() if p > limits.row_cost}
         # One stray token is usually a misheard word. More are words that the guess lacks.
         astray = self._strays > 1
-        draft = self._tree(limits.row_cost, limits.depth if astray else MOST_NODES)
+        draft = self._tree(likely, limits.row_cost, limits.depth if astray else MOST_NODES)
         if self._fallback is None or (draft.tokens and not astray):
             return draft
         return merged(draft, self._fallback.propose(text, limits))
@@ -82,30 +99,39 @@ class SequenceDrafter:
         self._places = {place: p / total for place, p in after.items() if p > _NEGLIGIBLE * total}
         self._text.append(token)
 
-    def _tree(self, row_cost: float, depth: int) -> Draft:
+    def _children(self, last: int, places: Places, state: Any) -> dict[int, Places]:
+        """The tokens that may come next, each with the places that it leads to."""
+        children: dict[int, Places] = {}
+        for place, chance in places.items():
+            for token, advance, p in self._steps(last, place):
+                child = children.setdefault(token, {})
+                child[place + advance] = child.get(place + advance, 0) + chance * p
+        return children
+
+    def _state(self, text: Sequence[int]) -> Any:
+        """Of another source, which a `Blend` has."""
+
+    def _after(self, state: Any, token: int) -> Any:
+        """That state, a token later."""
+
+    def _tree(self, likely: Places, row_cost: float, depth: int) -> Draft:
         """The likeliest continuations that pay for their rows."""
         tokens: list[int] = []
         parents: list[int] = []
-        frontier: list[tuple[float, int, int, int, Places]] = []
+        frontier: list[tuple[float, int, int, int, Places, Any]] = []
 
-        def offer(parent: int, last: int, level: int, places: Places) -> None:
-            children: dict[int, Places] = {}
-            for place, chance in places.items():
-                for token, advance, p in self._steps(last, place):
-                    child = children.setdefault(token, {})
-                    child[place + advance] = child.get(place + advance, 0) + chance * p
-            for token, child in children.items():
+        def offer(parent: int, last: int, level: int, places: Places, state: Any) -> None:
+            for token, child in self._children(last, places, state).items():
                 chance = sum(child.values())
                 cost = row_cost * min(max(len(self._guess) - max(child), 0), _HORIZON)
                 if chance > cost * (1 - chance):
-                    heapq.heappush(frontier, (-chance, parent, token, level, child))
+                    heapq.heappush(frontier, (-chance, parent, token, level, child, state))
 
-        likely = {place: p for place, p in self._places.items() if p > row_cost}
-        offer(ROOT, self._text[-1] if self._text else EDGE, 1, likely)
+        offer(ROOT, self._text[-1] if self._text else EDGE, 1, likely, self._state(self._text))
         while frontier and len(tokens) < MOST_NODES:
-            _, parent, token, level, places = heapq.heappop(frontier)
+            _, parent, token, level, places, state = heapq.heappop(frontier)
             tokens.append(token)
             parents.append(parent)
             if level < depth:
-                offer(len(tokens) - 1, token, level + 1, places)
+                offer(len(tokens) - 1, token, level + 1, places, self._after(state, token))
         return Draft(tuple(tokens), tuple(parents))

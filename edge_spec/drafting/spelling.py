@@ -14,9 +14,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.habits import Step
-from edge_spec.drafting.sequence import SequenceDrafter
+from edge_spec.drafting.sequence import Guess
 from edge_spec.drafting.symbol_search import Graph, SymbolSearch
 from edge_spec.kernels.team import Team
 from edge_spec.storage import checksum_of, loaded
@@ -43,7 +42,11 @@ class Speller:
         graph = loaded(f"words/{_GRAPH}-{tokenizer.end}", partial(_save, tokenizer), _load)
         self._search = SymbolSearch(graph, team, 1, _MARGIN)
         self._small = {n: word for word, n in _digits().items() if int(n) <= _SMALL}
+        self.letters = cache(self._letters)
         self.stop, self._question = (tokenizer.encode(mark)[0] for mark in ".?")
+
+    def _letters(self, token: int) -> str:
+        return "".join(filter(str.isalnum, self._tokenizer.decode([token]).lower()))
 
     def words(self, log_probs: np.ndarray) -> list[tuple[str, float]]:
         """Each word, with the chance that the model writes it too."""
@@ -65,7 +68,7 @@ class Speller:
         for index, word in enumerate(words):
             yield self._written(word.lower(), not index)
 
-    def drafter(self, words: Sequence[tuple[str, float]]) -> Drafter:
+    def guess(self, words: Sequence[tuple[str, float]]) -> Guess:
         guess, trust, doubts = list[int](), list[float](), dict[int, list[Step]]()
         for (before, _), (word, chance) in pairwise([("", 1.0), *_in_digits(words)]):
             tokens = self._written(word.lower(), not guess)
@@ -77,7 +80,7 @@ class Speller:
             trust += [chance, *[math.sqrt(chance)] * (len(tokens) - 1)]
         doubts[len(guess)] = [(self._question, 1, 0.4)]
         ending = [self.stop, self._tokenizer.end]
-        return SequenceDrafter(guess + ending, None, doubts, [*trust, 0.6, 1.0])
+        return Guess(guess + ending, doubts, [*trust, 0.6, 1.0])
 
     def _usual_form(self, word: str, is_first: bool) -> list[int]:
         small, capital = (self._tokenizer.encode(f" {form}") for form in (word, capitalised(word)))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from edge_spec.commands.replies import unaccepted
-from edge_spec.commands.utterance import opening_words
+from edge_spec.commands.utterance import NEAR_A_PHRASE, opening_words
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.budget import OverBudget
 from edge_spec.grammar.grammar import Grammar, network_of
@@ -119,4 +119,4 @@ def _as_a_reply(result: Transcript, asked: Transcript) -> Transcript:
 def _after_a_call(text: str, phrases: Sequence[str], network: Network) -> str:
     words = [word.text for word in words_of(text, network.speech.alphabet)]
     distance, count = min((opening_words(each, words) for each in phrases), default=(0, 0))
-    return "".join(words[count:]) if distance <= 1 else text
+    return "".join(words[count:]) if distance <= NEAR_A_PHRASE else text

@@ -13,6 +13,7 @@ _STEPS = {
     "speech": "synthetic_speech",
     "heads": "general.shipping",
     "verdict": "fits.verdict",
+    "drafts": "fits.drafts",
     "wake": "fits.wake",
     "paraphrases": "fits.paraphrases",
 }

@@ -21,7 +21,7 @@ CHECKLIST = {  # each step's intent, and the limits of its reading
     "Temperature": {"from": -20, "to": 120},
     "Guard": None,
 }
-READ_BACK = {"Pressure": 1.0}  # at a caution of 1, a command is always asked about
+READ_BACK = {"Asset": 1.0, "Pressure": 1.0}  # at a caution of 1, a command is always asked about
 
 
 def ask(listener: Listener, speech: Iterator[Heard], prompt: str, step: Grammar) -> Intent:

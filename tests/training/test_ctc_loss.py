@@ -6,7 +6,7 @@ from itertools import groupby, product
 import numpy as np
 import pytest
 
-from edge_spec.training.domain.loss import ctc_loss
+from edge_spec.training.ctc_loss import ctc_loss
 
 
 def case(seed):

@@ -8,7 +8,7 @@ from tqdm import trange
 
 from edge_spec.checkpoints.model_file import quantize_rows
 from edge_spec.drafting.ctc_file import Layer, frames_of
-from edge_spec.training.domain.loss import ctc_loss
+from edge_spec.training.ctc_loss import ctc_loss
 from edge_spec.training.domain.optimisers import Adam
 
 

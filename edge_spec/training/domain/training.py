@@ -15,9 +15,9 @@ from edge_spec.kernels.library import load_library
 from edge_spec.kernels.team import Team
 from edge_spec.pipeline.fast import ENTROPY_THRESHOLD
 from edge_spec.text.scoring import count_errors, pooled
+from edge_spec.training.ctc_loss import frames_needed
 from edge_spec.training.domain.fitting import Recipe, fit
 from edge_spec.training.domain.labelling import Example, Labeller
-from edge_spec.training.domain.loss import frames_needed
 from edge_spec.training.domain.style import in_one_style
 
 _FEWEST_CLIPS, _FEW_CLIPS = 2, 100

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
 from tqdm import tqdm
 
 from edge_spec.drafting.ctc_file import Arrays
 from edge_spec.kernels.layout import LETTER_CLASSES
 from edge_spec.text.letters import LETTERS
 from edge_spec.text.phonemes import PHONEMES
+from edge_spec.training.ctc_loss import ctc_loss
 from edge_spec.training.domain.fitting import dropout_masks, standardisation
+from edge_spec.training.general.muon import Muon
 from edge_spec.training.general.network import Network
 from edge_spec.training.general.takes import Take
 from edge_spec.whisper.folding import WINDOW_ROWS
@@ -49,14 +49,14 @@ def fit(
     others = [each for each in network.parameters() if all(each is not own for own in hidden)]
     optimisers = [
         # The rows vary far more in some directions than in others. Muon learns all at one pace.
-        torch.optim.Muon(hidden, _MUON_RATE, _DECAY, momentum=0.9, ns_steps=4),
+        Muon(hidden, _MUON_RATE, _DECAY, _precision()),
         torch.optim.Adam(others, _ADAM_RATE, (0.9, 0.99)),
     ]
 
     def rate(step: int) -> float:
         return min((step + 1) / 30, 1, 1.4 * (1 - step / recipe.steps))
 
-    def loss_of(bucket: list[Take]) -> Tensor:
+    def learn_from(bucket: list[Take]) -> float:
         shift = int(random.integers(2))  # a pair can begin at any row
         lengths = torch.tensor([len(take.rows) - shift for take in bucket])
         rows = torch.zeros(len(bucket), -(-int(lengths.max()) // 2) * 2, len(mean), dtype=precision)
@@ -66,45 +66,48 @@ def fit(
             room[: len(centred)] = centred.mul_(masks[at : at + len(centred)])
         with torch.autocast("cpu", enabled=precision == torch.bfloat16):
             logits = network(rows, lengths)
-        letters = [take.letters if take.language in spelled else None for take in bucket]
-        by_letters = _ctc_loss(logits, lengths, letters, LETTERS)
-        phonemes = [take.phonemes for take in bucket]
-        by_phonemes = _ctc_loss(logits[..., LETTER_CLASSES:], lengths, phonemes, PHONEMES)
-        return by_phonemes + _LETTERS_WEIGHT * by_letters
+        loss, gradient = _ctc(logits.detach().float().numpy(), bucket, lengths.tolist(), spelled)
+        logits.backward(torch.from_numpy(gradient / BATCH_ROWS).to(logits.dtype))
+        return loss
 
     schedules = [torch.optim.lr_scheduler.LambdaLR(each, rate) for each in optimisers]
     precision, centre, usual = _precision(), torch.tensor(mean), 0.0
     batches = islice(_batches(takes, random), recipe.steps)
-    for step, batch in enumerate(
-        progress := tqdm(batches, "Training", recipe.steps, mininterval=10)
-    ):
-        loss = torch.stack(list(map(loss_of, batch))).sum() / BATCH_ROWS
-        loss.backward()
+    progress = tqdm(batches, "Training", recipe.steps, mininterval=10)
+    for step, batch in enumerate(progress):
+        loss = sum(map(learn_from, batch)) / BATCH_ROWS
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
             optimiser.zero_grad()
             schedule.step()
-        usual += (loss.item() - usual) / min(step + 1, 100)
+        usual += (loss - usual) / min(step + 1, 100)
         progress.set_postfix(loss=f"{usual:.4f}", refresh=False)
     torch.set_flush_denormal(False)
     return network.quantized() | {"mean": mean, "gain": gain}
 
 
-def _ctc_loss(logits: Tensor, lengths: Tensor, labels: list[str | None], symbols: str) -> Tensor:
-    """Summed over the takes that have a label. One that does not fit its rows counts nothing."""
-    known = [index for index, label in enumerate(labels) if label is not None]
-    if not known:
-        return logits[:0].sum()
-    texts = [labels[index] or "" for index in known]
-    return functional.ctc_loss(
-        logits[known, :, : len(symbols)].float().log_softmax(2).transpose(0, 1),
-        torch.tensor(list(map(symbols.index, "".join(texts))), dtype=torch.long),
-        lengths[known],
-        torch.tensor(list(map(len, texts))),
-        reduction="sum",
-        zero_infinity=True,
-    )
+def _ctc(
+    logits: np.ndarray, takes: Sequence[Take], lengths: list[int], spelled: Collection[str]
+) -> tuple[float, np.ndarray]:
+    """Both losses, summed over the takes, and their gradient. A label that does not fit its rows
+    counts nothing."""
+    total, gradient = 0.0, np.zeros_like(logits)
+    for index, (take, length) in enumerate(zip(takes, lengths, strict=True)):
+        letters = take.letters if take.language in spelled else None
+        outputs = (
+            (letters, LETTERS, 0, _LETTERS_WEIGHT),
+            (take.phonemes, PHONEMES, LETTER_CLASSES, 1),
+        )
+        for text, symbols, first, weight in outputs:
+            if text is not None:
+                own = index, slice(length), slice(first, first + len(symbols))
+                loss, slope = ctc_loss(logits[own], np.array([*map(symbols.index, text)], int))
+                total, gradient[own] = (
+                    total + weight * np.nan_to_num(loss, posinf=0),
+                    weight * slope,
+                )
+    return total, gradient
 
 
 def _batches(takes: Sequence[Take], random: np.random.Generator) -> Iterator[list[list[Take]]]:

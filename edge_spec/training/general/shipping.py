@@ -21,11 +21,11 @@ from edge_spec.training.splits import LANGUAGES, for_heads
 
 # Rounds of takes, and steps.
 MODELS = {
-    "base": (1.5, 3000),
-    "tiny": (0.6, 700),
-    "small": (0.2, 400),
-    "base.en": (0.3, 400),
-    "tiny.en": (0.3, 400),
+    "base": (1.2, 1800),
+    "tiny": (0.5, 500),
+    "small": (0.15, 250),
+    "base.en": (0.2, 250),
+    "tiny.en": (0.2, 250),
 }
 _ASIDE, _COPIES = 200, 2
 _CREDIT = (
