@@ -10,6 +10,7 @@ import sys
 from itertools import product
 from pathlib import Path
 
+from bench import order_peers
 from bench.harness import absolute
 from edge_spec import EdgeSpecError
 from edge_spec.benchmark.arms import STEPS, Arm, Plan
@@ -23,12 +24,19 @@ _REQUIREMENTS = ("openvino-genai==2026.4.*", "optimum-intel[openvino]==2.2.*", "
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     bench.add_arguments(parser, (*STEPS, "openvino"))
+    meaning = "in place of that, compare whisper.cpp, Moonshine and pocketsphinx on DATA/coffee"
+    parser.add_argument("--orders", dest="data", type=absolute, metavar="DATA", help=meaning)
+    parser.add_argument("--ggml", type=absolute, metavar="FILE", help="whisper.cpp's model")
     parser.add_argument("--install", action="store_true", help="make the environment, and stop")
     parser.add_argument("--env", type=absolute, default=cache_folder() / "peers", metavar="FOLDER")
 
 
 def run(args: argparse.Namespace) -> int:
     os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1")
+    if args.data:
+        args.model, args.threads = (args.model or ["base"])[0], (args.threads or [2])[0]
+        order_peers.compare(args)
+        return 0
     python = args.env / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not args.install:
         wanted = not args.arms or "openvino" in args.arms

@@ -109,6 +109,7 @@ class Transcript:
     parts: list["Transcript"] = field(default_factory=list)  # of several commands in one breath
     explanation: str | None = None  # why the verdict is not "accept"
     is_reply: bool = False  # whether its words answer the open question, and are no new command
+    chance_of_more: float | None = None  # by its sound, where a longer sentence could follow
     dictating: bool = False  # whether it ends inside a dictation, which may yet go on
     wording: Wording | None = None  # of a paraphrase, and of the "yes" that confirms it
 

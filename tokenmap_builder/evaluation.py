@@ -2,30 +2,39 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from random import Random
 from typing import Any, cast
 
+import numpy as np
+
+from edge_spec.drafting.blend import Blend, fitted
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.forms import Forms
 from edge_spec.drafting.map_drafter import MapDrafter
+from edge_spec.drafting.sequence import Guess
+from edge_spec.drafting.spelling import Speller
 from edge_spec.errors import EdgeSpecError
+from edge_spec.kernels import cpu
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
 from edge_spec.search.speculative import Verified, greedy
 from edge_spec.search.tree import Node, Tree
 from edge_spec.text.words import UNSPACED_CHARACTER, capitalised
 from edge_spec.tokenmap.token_map import TokenMap
+from edge_spec.whisper.row_cost import RowCost
 from edge_spec.whisper.tokenizer import Tokenizer
 from tokenmap_builder.build import tokenizer_of
 from tokenmap_builder.corpus import ReadOptions, Row, find_files, read_rows
 
 _MISSES_SHOWN = 10
-_VERDICTS = (
-    (1.7, "This domain suits a map."),
-    (1.25, "A map helps somewhat here. More text like this would help it further."),
-    (0.0, "This text does not suit this map: expect little or no gain."),
+_VERDICTS = (  # by the least gain
+    (1.25, "This domain suits a map."),
+    (1.08, "A map helps a little here. More text like this would help it further."),
+    (0.0, "This text does not suit this map. Leave the map out, or build it from such text."),
 )
+_HEAD = 1.3  # passes that the general head and its words take as long as, for a command
 
 
 class _NoModel:
@@ -87,18 +96,45 @@ def evaluate_file(
         raise EdgeSpecError(f"{templates[0]} holds templates. Give sentences as people say them.")
     forms = Forms(tokenizer, token_map.language, list(token_map.slots.patterns))
     rows = (row for file in files for row in read_rows(file, options))
-    return _evaluate(MapDrafter(token_map, tokenizer), tokenizer, forms, rows)
+    speller = Speller(tokenizer) if forms.english else None
+    return _evaluate(MapDrafter(token_map, tokenizer), speller, tokenizer, forms, rows)
+
+
+def _as_heard(line: str, speller: Speller, random: Random) -> Guess:
+    """As the general head would guess it. It gets some words wrong, and then mostly doubts them."""
+    words, misheard = re.findall(r"[\w']+", line), fitted()["misheard"]
+    wrong = [random.random() < misheard for _ in words]
+    heard = (word[:-1] + "z" if own else word for word, own in zip(words, wrong, strict=True))
+    return speller.guess([(w, 0.7 if own else 0.85) for w, own in zip(heard, wrong, strict=True)])
+
+
+def _times(
+    replay: Replay, drafter: MapDrafter, guess: Guess | None, speller: Speller | None
+) -> Iterator[float]:
+    """Of the token loop without the map and with it, in passes of one row on this kind of CPU."""
+    row_cost, both = RowCost(cpu.choose_path()).usual, list[Drafter | None]([None, drafter])
+    if guess and speller:
+        both = [guess.drafter(), Blend(guess, drafter, speller.letters)]
+    for result in map(replay.run, both):
+        yield len(result.runs) + row_cost * result.drafted + _HEAD * bool(guess)
 
 
 def _evaluate(
-    drafter: MapDrafter, tokenizer: Tokenizer, forms: Forms, rows: Iterable[Row]
+    drafter: MapDrafter,
+    speller: Speller | None,
+    tokenizer: Tokenizer,
+    forms: Forms,
+    rows: Iterable[Row],
 ) -> dict[str, Any]:
     totals: Counter[str] = Counter()
     misses: Counter[tuple[str, str]] = Counter()
+    times, random = np.zeros(2), Random(0)
     for line, weight in rows:
         count, tokens = int(weight), tokenizer.encode(as_whisper_writes(line, forms))
         replay = Replay(tokens, tokenizer.end)
         result = replay.run(drafter)
+        guess = speller and _as_heard(line, speller, random)
+        times += count * np.array([*_times(Replay(tokens, tokenizer.end), drafter, guess, speller)])
         covered = sum(drafter.expects(tokens[:i], token) for i, token in enumerate(tokens))
         figures = {"sentences": 1, "tokens": len(tokens), "covered": covered}
         figures |= {"passes": len(result.runs), "drafted": result.drafted}
@@ -118,7 +154,8 @@ def _evaluate(
         "best_ranked_acceptance": totals["best_accepted"] / max(totals["best_tried"], 1),
         "tokens_per_pass": tokens_per_pass,
         "misses": _worst(misses),
-        "verdict": next(verdict for floor, verdict in _VERDICTS if tokens_per_pass >= floor),
+        "gain": (gain := float(times[0] / times[1])),
+        "verdict": next(verdict for floor, verdict in _VERDICTS if gain >= floor),
     }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ from edge_spec.benchmark.summary import STAGES, summarise
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.errors import EdgeSpecError
 from edge_spec.grammar.grammar import Grammar
+from edge_spec.text.words import split_words
+from edge_spec.tokenmap.container import is_meant_as_map
+from edge_spec.tokenmap.token_map import TokenMap
 from edge_spec.whisper.tokenizer import load_tokenizer
 
 
@@ -54,11 +58,28 @@ def run_benchmark(
         "machine": machine,
         "repeats": repeats,
         "by_characters": by_characters,
+        "clips_in_corpus": _in_corpus(arms, clips),
         "arms": summaries,
         "commands": score_commands(grammar, clips, rows) if grammar else None,
         "recommendations": recommend(summaries),
         "clips": rows,
     }
+
+
+def _in_corpus(arms: Sequence[Arm], clips: Sequence[Clip]) -> int:
+    """How many of the clips' sentences the map has seen. A built map keeps only a sample."""
+
+    def key(text: str) -> str:
+        return " ".join(split_words(text.casefold()))
+
+    known: set[str] = set()
+    for path in {Path(given) for arm in arms if (given := arm.settings.get("token_map"))}:
+        if is_meant_as_map(path):
+            known.update(map(key, TokenMap(path).sentences))
+        elif path.suffix == ".txt":
+            with path.open(encoding="utf-8-sig", errors="replace") as lines:
+                known.update({key(clip.text or "") for clip in clips}.intersection(map(key, lines)))
+    return sum(key(clip.text) in known for clip in clips if clip.text)
 
 
 def _read(clip: Clip) -> np.ndarray:

@@ -60,6 +60,10 @@ def conditions(results: Row) -> list[str]:
         for arm in arms
         if "version" in arm["settings"]
     }
+    if seen := results["clips_in_corpus"]:
+        lines.append(
+            f"The map's corpus holds {seen} of these sentences, so new ones will gain less from it."
+        )
     if machine["busy_percent"] > _BUSY_PERCENT:
         lines.append(f"Other programs were using {machine['busy_percent']:.0f}% of the CPU.")
     return lines

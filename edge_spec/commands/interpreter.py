@@ -19,6 +19,7 @@ from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.posteriors import Posteriors, worst_stretch
 from edge_spec.commands.proposing import Proposer
 from edge_spec.commands.scoring import Scorer
+from edge_spec.commands.turn import chance_of_more
 from edge_spec.commands.utterance import Clause, Utterance
 from edge_spec.commands.verdict import (
     FAR,
@@ -107,6 +108,10 @@ class Interpreter:
             return nominee_of(heard, self._guide, self.recording.onset) if heard else None
         except OverBudget:  # the decoder's path will say so
             return None
+
+    def chance_of_more(self) -> float | None:
+        letters, heard = self.recording.letters, self.posteriors
+        return chance_of_more(letters.rows, heard, self._policy.size) if letters and heard else None
 
     def by_head(self) -> Judgement | None:
         """An acceptance, or None. The gate has weights only for the heads that it was fitted on."""

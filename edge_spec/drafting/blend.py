@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
+from operator import mul
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,15 +40,17 @@ class Support(NamedTuple):
 
 
 @cache
-def fitted_odds() -> Support:
-    return Support(**json.loads(FILE.read_text("utf-8")))
+def fitted() -> dict[str, float]:
+    """The weights of `Support`, and the share of words that the head has `misheard`."""
+    return json.loads(FILE.read_text("utf-8"))
 
 
 class Blend(SequenceDrafter):
     def __init__(self, guess: Guess, token_map: MapDrafter, letters: Callable[[int], str]) -> None:
         """`letters` gives a token's letters and digits, in lower case."""
         super().__init__(guess.tokens, None, guess.doubts, guess.trust)
-        self._map, self._letters, self._odds = token_map, letters, fitted_odds()
+        self._map, self._letters = token_map, letters
+        self._odds = [fitted()[name] for name in Support._fields]
         own = list(map(letters, guess.tokens))
         self._said, self._starts = "".join(own), [0, *accumulate(map(len, own))]
         self._asks, self._end = token_map.asks(tuple(guess.tokens[:2])), guess.tokens[-1]
@@ -78,7 +81,7 @@ class Blend(SequenceDrafter):
             return super()._children(last, places, None)
         supports = self.supports(last, places, state)
         odds = {
-            token: math.exp(sum(map(float.__mul__, self._odds, support)))
+            token: math.exp(sum(map(mul, self._odds, support)))
             for token, (support, _) in supports.items()
         }
         scale, children = sum(places.values()) / (1 + sum(odds.values())), {}

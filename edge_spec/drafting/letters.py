@@ -87,12 +87,12 @@ class Letters:
         token_map: MapDrafter | None,
         language: str | None,
     ) -> None:
-        self.model, self._rows, self._map = model, rows, token_map
+        self.model, self.rows, self._map = model, rows, token_map
         self.are_used = language in model.languages  # elsewhere only its phonemes are
 
     @cached_property
     def logits(self) -> Logits:
-        return self.model.head.logits(self._rows)
+        return self.model.head.logits(self.rows)
 
     @cached_property
     def log_probs(self) -> np.ndarray:

@@ -7,7 +7,7 @@ tells how common a word is, and whether the model writes it with a capital.
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -37,13 +37,20 @@ _SMALL = 10  # the model writes a number up to this either way
 
 
 class Speller:
-    def __init__(self, tokenizer: Tokenizer, team: Team) -> None:
+    def __init__(self, tokenizer: Tokenizer, team: Team | None = None) -> None:
+        """Without threads it writes words, but finds none."""
         self._tokenizer, self._written = tokenizer, lru_cache(1 << 12)(self._usual_form)
-        graph = loaded(f"words/{_GRAPH}-{tokenizer.end}", partial(_save, tokenizer), _load)
-        self._search = SymbolSearch(graph, team, 1, _MARGIN)
+        self._team = team
         self._small = {n: word for word, n in _digits().items() if int(n) <= _SMALL}
         self.letters = cache(self._letters)
         self.stop, self._question = (tokenizer.encode(mark)[0] for mark in ".?")
+
+    @cached_property
+    def _search(self) -> SymbolSearch:
+        assert self._team
+        entry = f"words/{_GRAPH}-{self._tokenizer.end}"
+        graph = loaded(entry, partial(_save, self._tokenizer), _load)
+        return SymbolSearch(graph, self._team, 1, _MARGIN)
 
     def _letters(self, token: int) -> str:
         return "".join(filter(str.isalnum, self._tokenizer.decode([token]).lower()))

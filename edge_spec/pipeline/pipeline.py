@@ -124,6 +124,8 @@ class Pipeline:
         transcript = result.spoken(heard.decoding, self.tokenizer, heard.language, segments, stats)
         if request.grammar:
             transcript = self._grammar_mode.settled(transcript, request)
+            if transcript.can_go_on and heard.interpreter:
+                transcript = replace(transcript, chance_of_more=heard.interpreter.chance_of_more())
         if request.learn:
             self.learn(transcript)
         stats.first_token_ms = 1e3 * (best.first_token_at - began)

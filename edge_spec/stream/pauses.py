@@ -11,7 +11,7 @@ from edge_spec.stream.endpointing import LONG, TAIL, Span
 from edge_spec.text.dialogue_words import ends_in_a_denial
 from edge_spec.text.words import QUESTION_MARKS
 
-_THINKING_MS, _DICTATING_MS = 1250, 2500
+_THINKING_MS, _HESITATING_MS, _DICTATING_MS = 1250, 2000, 2500
 _BEYOND_DOUBT = 0.995
 _ENDING = 3  # sounds
 _FEW_WORDS = 56  # frames
@@ -34,14 +34,15 @@ class Pauses(NamedTuple):
         """A pause that the user has chosen is fixed."""
         usual = pause_ms or USUAL_PAUSE_MS * patience
         thinking = _THINKING_MS * max(patience, 1) if by_meaning and not pause_ms else usual
-        frames = [math.ceil(ms / 1e3 / FRAME_SECONDS) for ms in (usual, thinking)]
-        return cls(frames[0], frames[1], at_once if by_meaning else ())
+        return cls(_frames(usual), _frames(thinking), at_once if by_meaning else ())
 
     def after(self, heard: Transcript) -> int:
         if heard.dictating:
-            return max(math.ceil(_DICTATING_MS / 1e3 / FRAME_SECONDS), self.usual)
+            return max(_frames(_DICTATING_MS), self.usual)
         if not heard.can_go_on:
             return TAIL if heard.intent and heard.intent.name in self.at_once else self.usual
+        if (heard.chance_of_more or 0) > 0.5 and self.thinking > self.usual:
+            return max(_frames(_HESITATING_MS), self.thinking)
         is_whole = heard.intent and not _may_be_broken_off(heard)
         return self.usual if is_whole else self.thinking
 
@@ -61,6 +62,10 @@ def is_fragment(heard: Transcript, span: Span) -> bool:
         return False
     is_closed = heard.text.endswith(_FINAL_MARKS) and not heard.text.endswith("..")
     return heard.can_go_on or not is_closed or span.speech_end - span.speech_start <= _FEW_WORDS
+
+
+def _frames(ms: float) -> int:
+    return math.ceil(ms / 1e3 / FRAME_SECONDS)
 
 
 def _may_be_broken_off(accepted: Transcript) -> bool:

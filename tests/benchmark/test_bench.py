@@ -203,7 +203,9 @@ def test_a_real_run(tmp_path, capsys):
     settings = ["--model", "tiny", "--map", CORPUS, "--threads", 2, "--repeats", 1]
     run(manifest, *settings, "--arms", "faster-whisper,folding,letters,map", "-o", tmp_path / "out")
 
-    assert "Recommendation: edge-spec transcribe AUDIO --model tiny" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "Recommendation: edge-spec transcribe AUDIO --model tiny" in printed
+    assert "The map's corpus holds 1 of these sentences" in printed
     results = json.loads((tmp_path / "out.json").read_text())
     baseline, plain, _, drafted = results["arms"]
     assert baseline["errors"] == drafted["errors"]
@@ -220,6 +222,9 @@ def test_a_real_run(tmp_path, capsys):
     markup = '<script>alert("&")</script>'
     clip["audio"] = clip["text"] = clip["arms"]["faster-whisper"]["text"] = f"no {markup}"
     plain["name"] = markup
+    results["recommendations"] = json.loads(
+        json.dumps(results["recommendations"]).replace('"folding"', json.dumps(markup))
+    )
     for each in results["clips"]:
         each["arms"][markup] = each["arms"].pop("folding")
     page = Page(as_html(results))

@@ -149,4 +149,5 @@ def test_eval_tells_a_suited_text_from_another(tmp_path, capsys):
     assert (
         suited["coverage"] == 1 and suited["tokens_per_pass"] > 3 and "suits" in suited["verdict"]
     )
+    assert other["gain"] < 1.05 < suited["gain"]
     assert other["tokens_per_pass"] == 1 and "not suit" in other["verdict"] and other["misses"]

@@ -11,6 +11,7 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from edge_spec.audio.reading import read_samples
 from edge_spec.benchmark.clips import find_clips
@@ -19,6 +20,7 @@ from edge_spec.drafting.habits import EDGE
 from edge_spec.drafting.letters import Letters
 from edge_spec.options import Options
 from edge_spec.pipeline.pipeline import Pipeline
+from edge_spec.text.words import split_words
 from edge_spec.training.fits.logit import Choice, Choices
 from edge_spec.training.splits import for_fits
 from edge_spec.training.texts import plain_lines
@@ -42,16 +44,19 @@ def run(args: argparse.Namespace) -> None:
         (corpus := args.work / f"{name}-corpus.txt").write_text("\n".join(lines[count:]), "utf-8")
         speech[corpus] = [voices.say(line.lower()) for line in lines[:count]]
     read = [read_samples(c.path) for c in random.sample(for_fits(data, "speech", "train"), count)]
-    choices: list[Choice] = []
+    choices, slips = list[Choice](), list[float]()
     for corpus, own in speech.items():
         others = [each for clips in (read, *speech.values()) if clips is not own for each in clips]
-        choices += _choices(corpus, own + random.sample(others, int(_STRANGE_SHARE * len(others))))
+        strange = random.sample(others, int(_STRANGE_SHARE * len(others)))
+        choices += _choices(corpus, own + strange, slips)
     odds = Choices(choices, Support._fields).fit(Support._fields, (), Support._fields)
+    odds = {**odds, "misheard": float(np.mean(slips))}
     FILE.write_text(json.dumps({k: round(v, 3) for k, v in odds.items()}, indent=2) + "\n", "utf-8")
     print(f"Wrote {FILE}, from {len(choices)} tokens.")
 
 
-def _choices(corpus: Path, clips: list[np.ndarray]) -> Iterator[Choice]:
+def _choices(corpus: Path, clips: list[np.ndarray], slips: list[float]) -> Iterator[Choice]:
+    """`slips` gets each clip's share of words that the head has otherwise than the decoder."""
     pipeline = Pipeline(Options("base", threads=1, language="en", token_map=corpus))
     assert pipeline.letters and pipeline.maps
     token_map = pipeline.maps.current()
@@ -59,8 +64,11 @@ def _choices(corpus: Path, clips: list[np.ndarray]) -> Iterator[Choice]:
         heard = pipeline.recognize(samples, pipeline.request)
         if not (heard.encoded and token_map):
             continue
-        blend = Letters(pipeline.letters, heard.encoded.audio_rows, token_map, "en").drafter
-        assert isinstance(blend, Blend)
+        letters = Letters(pipeline.letters, heard.encoded.audio_rows, token_map, "en")
+        assert isinstance(blend := letters.drafter, Blend)
+        guessed = pipeline.tokenizer.decode(letters.path().tokens)
+        words = (split_words(each.lower()) for each in (guessed, heard.transcript.text))
+        slips.append(Levenshtein.normalized_distance(*words))
         text = [*heard.transcript.tokens, pipeline.tokenizer.end]
         for at, token in enumerate(text):
             if (match := token_map.follow(text[:at])).context:

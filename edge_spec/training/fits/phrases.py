@@ -77,14 +77,18 @@ class Recorded:
         assert path, phrase.text
         return cuts_of(path, phrase.samples)
 
+    def pauses(self, phrase: Phrase, bounds: list[int]) -> list[int]:
+        """The words that follow one."""
+        levels = decibels(step_powers(phrase.samples))
+        is_quiet = levels < np.percentile(levels, 90) - _PAUSE_DECIBELS
+        around = [is_quiet[max(at // STEP - 4, 0) : at // STEP + 5] for at in bounds[1:-1]]
+        return [n for n, quiet in enumerate(around, 1) if quiet.sum() >= 5]
+
     def _cuts(self, clip: Clip) -> list[Phrase]:
         """A few words of a read sentence, between pauses, so that they sound whole."""
         whole = Phrase(read_samples(clip.path), clip.row["text"], "readers")
         words, bounds = whole.text.split(), self.boundaries(whole)
-        levels = decibels(step_powers(whole.samples))
-        is_quiet = levels < np.percentile(levels, 90) - _PAUSE_DECIBELS
-        around = [is_quiet[max(at // STEP - 4, 0) : at // STEP + 5] for at in bounds[1:-1]]
-        pauses = [0, *(n for n, quiet in enumerate(around, 1) if quiet.sum() >= 5), len(words)]
+        pauses = [0, *self.pauses(whole, bounds), len(words)]
         return [
             whole._replace(samples=whole.samples[bounds[a] : bounds[b]], text=" ".join(words[a:b]))
             for a, b in pairwise(pauses)
