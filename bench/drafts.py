@@ -61,7 +61,7 @@ def paper(args: argparse.Namespace) -> Iterator[str]:
             accepted = _sum(own, "accepted")
             shares = accepted / max(_sum(own, "drafted"), 1), accepted / _sum(own, "passes")
             first = float(np.median([output["first_token_ms"] for output in own]))
-            figures = _gain(outputs[0], own), *shares, first, round(each.peak_memory_mb)
+            figures = _gain(outputs[0], own), *shares, first, each.peak_bytes >> 20
             rows.append([f"{name}: {label}", *figures, f"{same} of {len(own)}"])
     header = "speed-up|acceptance|accepted a pass|first token, ms|MB|same tokens".split("|")
     yield harness.table(["", *header], rows)

@@ -133,7 +133,7 @@ def _evaluate(
         count, tokens = int(weight), tokenizer.encode(as_whisper_writes(line, forms))
         replay = Replay(tokens, tokenizer.end)
         result = replay.run(drafter)
-        guess = speller and _as_heard(line, speller, random)
+        guess = _as_heard(line, speller, random) if speller else None
         times += count * np.array([*_times(Replay(tokens, tokenizer.end), drafter, guess, speller)])
         covered = sum(drafter.expects(tokens[:i], token) for i, token in enumerate(tokens))
         figures = {"sentences": 1, "tokens": len(tokens), "covered": covered}

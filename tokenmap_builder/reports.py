@@ -58,7 +58,7 @@ def evaluation(figures: dict[str, Any]) -> str:
         f"acceptance       {figures['acceptance']:.1%} of draft tokens "
         f"({figures['best_ranked_acceptance']:.1%} of the best-ranked)",
         f"tokens per pass  {figures['tokens_per_pass']:.2f} with the map alone",
-        f"gain             the token loop should be {figures['gain']:.2f} times as fast as with no map",
+        f"gain             a token loop {figures['gain']:.2f} times as fast as with no map",
     ]
     if figures["misses"]:
         lines.append("\nContexts that miss most, and what came next:")

@@ -55,6 +55,7 @@ from edge_spec.search.tree import Tree
 from edge_spec.text.languages import family
 from edge_spec.text.sounds import begins_like
 from edge_spec.text.spoken import speech
+from edge_spec.text.words import capitalised
 
 _TRUST = 0.85  # that the model writes a proposal's word as it stands. It only sways drafts
 
@@ -140,9 +141,8 @@ class Interpreter:
 
     def _drafter(self, other: Drafter | None, earlier: Sequence[Scored], end: int) -> Drafter:
         if earlier:
-            return SequenceDrafter(
-                [*self._guide.spelling.encode(f" {earlier[0].reading.text}"), end]
-            )
+            text = f" {capitalised(earlier[0].reading.text)}."
+            return SequenceDrafter([*self._guide.spelling.encode(text), end])
         nominee, heard = self.nominee, self.posteriors
         if heard and nominee and nominee.distance <= weights_of(SEARCH)["drafting_distance"]:
             words = re.split("[ -]+", nominee.reading.text)

@@ -1,5 +1,5 @@
 name: edge-spec
-version: 0.1.0
+version: 0.2.0
 slug: edge_spec
 description: Speech to text that knows your devices, and does not guess at a command
 arch: [amd64, aarch64]

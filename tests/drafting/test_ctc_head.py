@@ -168,7 +168,7 @@ def test_any_damage_is_found(tmp_path):
 
 def test_a_newer_format_gives_both_numbers(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(ctc_file, "FORMAT", 7)
+        patch.setattr(ctc_file, "_TOKENS", ctc_file._TOKENS._replace(format=7))
         write_head(read_head(FORMAT_1), tmp_path / "new.ctc")
     with pytest.raises(EdgeSpecError, match="format 7.* up to 1"):
         read_head(tmp_path / "new.ctc")

@@ -2,7 +2,6 @@
 
 import shutil
 from itertools import groupby, product
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +16,6 @@ from edge_spec.commands import proposing
 from edge_spec.commands.posteriors import Posteriors
 from edge_spec.drafting import letters
 from edge_spec.drafting.ctc_file import read_letters
-from edge_spec.drafting.draft import Draft
 from edge_spec.drafting.general_head import GeneralHead
 from edge_spec.drafting.symbol_search import Aligner
 from edge_spec.grammar.grammar import network_of
@@ -160,13 +158,16 @@ def test_its_drafts_keep_the_tokens_and_save_passes():
     assert sum(r.stats.passes for r in drafted) < sum(r.stats.passes for r in plain) / 1.5
 
 
-def test_a_map_that_lacks_one_word_does_not_call_for_the_head(monkeypatch):
-    monkeypatch.setattr(GeneralHead, "logits", None)
-    empty = SimpleNamespace(propose=lambda *_: Draft())
-    drafter = letters.Letters(model(), np.zeros((0, 384)), empty, "en")
-    assert drafter.propose([], None) == drafter.propose([1], None) == Draft()
-    with pytest.raises(TypeError, match="not callable"):
-        drafter.propose([1, 2], None)
+@pytest.mark.parametrize(("corpus", "most"), [("own", 0.8), ("strange", 1.1)])
+def test_a_map_adds_to_the_heads_drafts_and_never_silences_them(corpus, most, tmp_path):
+    lines = TEXTS.values() if corpus == "own" else ["turn the page", "set the table", "what is it"]
+    (file := tmp_path / "corpus.txt").write_text("\n".join([*lines] * 5))
+    alone, both = (
+        [each.transcribe(clip(name)) for name in TEXTS]
+        for each in (recognizer(), Recognizer("tiny", file, language="en"))
+    )
+    assert [each.tokens for each in both] == [each.tokens for each in alone]
+    assert sum(r.stats.passes for r in both) <= most * sum(r.stats.passes for r in alone)
 
 
 @pytest.mark.parametrize("settings", [{"language": "de"}, {"task": "translate"}])
@@ -177,7 +178,7 @@ def test_it_does_not_run_where_it_does_not_help(settings, monkeypatch):
 
 @pytest.mark.parametrize(("name", "verdict"), [("timer", "accept"), ("alarm", "reject")])
 def test_a_clear_command_and_clear_other_speech_need_no_beam(name, verdict, monkeypatch):
-    monkeypatch.setattr(proposing, "near_free", None)
+    monkeypatch.setattr(proposing, "Beam", None)
     assert recognizer().transcribe(clip(name), grammar=example()).verdict == verdict
 
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -52,9 +53,15 @@ def test_asleep_nothing_is_shown_learned_or_logged(tmp_path, caplog):
     assert (tmp_path / "learned.txt").read_text().splitlines() == ["Turn on the kitchen lights."]
 
 
-def test_asleep_it_keeps_only_seconds_of_audio():
-    fed(ear := listener(), audio(*["alarm", 0.2] * 6, 30))
-    assert len(ear._stream._audio) < 4 * 16_000 * 4
+@pytest.mark.parametrize("wake", [WAKE, None])
+def test_it_keeps_only_seconds_of_audio(wake):
+    ear, samples = listener(wake=wake), audio(*["alarm", 1] * 3, 60)
+    fed(ear, samples)
+    tracemalloc.start()
+    fed(ear, samples)
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < samples.nbytes / 4
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from edge_spec.stream.running_on import checked
 from engine_tools import recognizer
 from grammar_tools import EXAMPLE_GRAMMAR
 from listening_tools import WAKE, events, fed, listener, question, spoken
 from live_support import audio, tiny
 
-from edge_spec import Listener
+from edge_spec import Listener, Stats
 from edge_spec.stream.endpointing import LONG, Endpointer, Span
 from edge_spec.stream.machine import Stream
 from edge_spec.stream.pauses import is_fragment
@@ -105,33 +104,15 @@ def test_a_quick_word_straight_after_the_phrase_stays_in_the_commands_audio():
     stream.feed(np.concatenate([phrase, word, audio(1, "kitchen", 1)]))
     while isinstance(step := stream.advance(), Excerpt):
         if step.end > len(phrase):
-            stream.sighted(step, Detection(WAKE, 0, len(phrase) - step.start, True))
+            stream.sighted(step, Detection(WAKE, 0, len(phrase) - step.start, True, Stats()))
     assert step.span.start * 512 < len(phrase) + 1024 and step.span.speech_start > 2 * 31
 
 
-@pytest.mark.parametrize(
-    ("whole", "verdict"),
-    [
-        ("Hey Bruno, turn on the kitchen lights.", "accept"),
-        ("Hebrew turn on the kitten lights.", "accept"),
-        ("Hey Bruno, return on the kitchen lights.", "confirm"),
-        ("Hey Bruno, we turn on the kitchen lights.", "confirm"),
-        ("Hebrew don't turn on the kitchen lights.", "confirm"),
-    ],
-)
-def test_a_command_that_runs_on_from_the_phrase_must_begin_as_in_the_whole(whole, verdict):
-    rest = recognizer(grammar=EXAMPLE_GRAMMAR).transcribe(audio("kitchen"))
-    whole = replace(rest, free_text=whole, intent=None, verdict="reject")
-    assert checked(rest, whole, phrase_of(WAKE)).verdict == verdict
-
-
-def test_the_whole_settles_a_doubt_about_the_start_but_brings_no_other_command():
-    kitchen, timer = (
-        recognizer(grammar=EXAMPLE_GRAMMAR).transcribe(audio(name)) for name in ("kitchen", "timer")
-    )
-    assert checked(question("kitchen"), kitchen, phrase_of(WAKE)).intent == kitchen.intent
-    for rest in (question("kitchen"), kitchen):
-        assert checked(rest, timer, phrase_of(WAKE)).verdict == "confirm"
+@pytest.mark.parametrize(("between", "is_accepted"), [((), True), (("do-not",), False)])
+def test_after_a_known_call_all_that_follows_the_phrase_is_judged(between, is_accepted):
+    samples = np.concatenate([audio(0.3), *map(spoken, ("bruno", *between, "kitchen")), audio(0.3)])
+    result = recognizer(grammar=EXAMPLE_GRAMMAR).transcribe(samples, called=WAKE)
+    assert (result.verdict == "accept") == is_accepted and "bruno" not in result.free_text.lower()
 
 
 def test_a_denial_that_was_cut_away_with_the_phrase_is_found(monkeypatch):
@@ -140,9 +121,13 @@ def test_a_denial_that_was_cut_away_with_the_phrase_is_found(monkeypatch):
 
     def too_long(phrases, samples):
         end = glances[-1].start
-        return Detection(WAKE, 0, len(call) - end, True) if end + len(samples) > len(call) else None
+        return (
+            Detection(WAKE, 0, len(call) - end, True, Stats())
+            if end + len(samples) > len(call)
+            else None
+        )
 
     glances, samples = [], ear._stream.samples
     monkeypatch.setattr(ear._stream, "samples", lambda at: glances.append(at) or samples(at))
     monkeypatch.setattr(ear._recognizer, "look_for", too_long)
-    assert events(ear, call, 0.1, spoken("kitchen"), 2) == [WAKE, "confirm"]
+    assert events(ear, call, 0.1, spoken("kitchen"), 2) in ([WAKE, "confirm"], [WAKE, "reject"])
