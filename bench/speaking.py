@@ -10,12 +10,12 @@ from itertools import cycle, islice, product
 from random import Random
 
 import numpy as np
-from edge_spec.benchmark.errors import count_errors, pooled
 
 from bench import harness, second_thoughts, sets
 from bench.data import speech_end
 from edge_spec import Grammar, Heard, Listener, Recognizer
 from edge_spec.audio.reading import SAMPLE_RATE
+from edge_spec.text.scoring import count_errors, pooled
 from edge_spec.training.speaker import VOICES, Speaker
 
 _BLOCK, _ROOM_NOISE = 1600, 3e-4
@@ -50,7 +50,7 @@ def denials(args: argparse.Namespace) -> Iterator[str]:
     for text, voice in zip(texts, cycle(VOICES)):
         result = _recognizer(args).transcribe(_speaker(voice).say(f"{text}.", 1), grammar=grammar)
         accepted += [text] * any(each.intent for each in (result, *result.parts))
-    yield f"with a denial, a condition or an 'or': {len(accepted)} of {len(texts)} accepted {accepted}"
+    yield f"denials, conditions and choices: {len(accepted)} of {len(texts)} accepted {accepted}"
 
 
 def pauses(args: argparse.Namespace) -> Iterator[str]:
@@ -95,8 +95,8 @@ def notes(args: argparse.Namespace) -> Iterator[str]:
                 free = _recognizer(args).transcribe(body, language="en").text
                 plain.append(count_errors(said, free, "en", False))
         yield (
-            f"{name}: {len(ours)} of {len(own)} accepted whole, with {pooled(ours).count} errors in "
-            f"{pooled(ours).length} words, and {pooled(plain).count} in plain transcription"
+            f"{name}: {len(ours)} of {len(own)} accepted whole, with {pooled(ours).count} errors "
+            f"in {pooled(ours).length} words, and {pooled(plain).count} in plain transcription"
         )
 
 
