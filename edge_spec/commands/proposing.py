@@ -107,7 +107,7 @@ class Proposer:
         sentences = [m.text for own in found for m, _, _ in own if m not in self._own]
         if not self._own and len(self._scorer.own) <= _SHORT and (loose := self._guide.loose_start):
             sentences += [text for text, _ in self._as_written.proposals(loose).sentences[:1]]
-        return distance, list(dict.fromkeys(sentences))
+        return distance, list(dict.fromkeys(filter(None, sentences)))
 
     @cached_property
     def _as_written(self) -> Posteriors:
