@@ -66,6 +66,6 @@ def _past_tense(posteriors: Posteriors, own: Alignment) -> float:
     if lexicon.language != "en" or lexicon.symbols != PHONEMES or not (len(first) and len(rest)):
         return 0.0
     between = posteriors.chances[first[-1] + 1 : rest[0] + 1, endings].sum(axis=1)
-    between[-1] *= own.classes[rest[0]] not in endings
+    between[-1] *= own.classes[rest[0]] not in (*endings, PHONEMES.index("ð"))
     between[0] *= own.classes[first[-1]] not in endings
     return float(between.max())

@@ -28,6 +28,7 @@ from edge_spec.commands.verdict import (
     Judgement,
     Part,
     Scored,
+    is_a_part,
     judge,
 )
 from edge_spec.commands.voice import Likeness
@@ -160,8 +161,7 @@ class Interpreter:
             return judgement
         if parts and (judgement.verdict != ACCEPT or judgement.ranked[0].reading.wildcards):
             judged = [self._command(tree, whole, [each], self._commands, earlier) for each in parts]
-            # All of them or none, since what is no command may be a condition or a "don't".
-            if all(own.verdict != REJECT and own.ranked[0].log_odds > 0 for _, own in judged):
+            if all(is_a_part(own) for _, own in judged):
                 last = judged[-1].judgement
                 return Judgement(REJECT, "several_commands", [], last.can_go_on, (), judged)
         return judgement

@@ -73,11 +73,11 @@ class Posteriors:
 
     @classmethod
     def of_text(cls, text: str, lexicon: Lexicon, model: LetterModel) -> "Posteriors":
-        """A frame for each symbol, and a blank one on each side, where a symbol can be put in."""
-        classes = list(map(lexicon.symbols.index, lexicon.usual(text)[: WINDOW_ROWS // 2 - 1]))
-        chances = np.zeros((2 * len(classes) + 1, len(lexicon.symbols)), np.float32)
-        chances[::2], chances[::2, BLANK] = _EDIT / 2, 1
-        chances[1::2, BLANK], chances[np.arange(1, len(chances), 2), classes] = _EDIT, 1
+        """A frame for each symbol, and two blank ones on each side, where symbols can be put in."""
+        classes = list(map(lexicon.symbols.index, lexicon.usual(text)[: WINDOW_ROWS // 3 - 1]))
+        chances = np.full((3 * len(classes) + 2, len(lexicon.symbols)), _EDIT / 2, np.float32)
+        chances[:, BLANK], chances[2::3] = 1, 0
+        chances[2::3, BLANK], chances[np.arange(2, len(chances), 3), classes] = _EDIT, 1
         return cls(chances, lexicon, model)
 
     def proposals(self, start: State) -> Proposals:

@@ -42,8 +42,7 @@ def repair_of(
         for own in (slip[:first] + meant + slip[end:] for first in firsts):
             if not (intent := meaning(own)) or intent == before:
                 continue
-            # A repair changes values. Only a whole new command may have other slots.
-            if not before or own == meant or intent.slots.keys() == before.slots.keys():
+            if not before or own == meant or _changes_a_value(before, intent):
                 found.append((own, intent))
         # Before a whole new command, the slip must be a command too, or begin as that one does.
         begins_alike = split_words(texts[slip[0]]) == split_words(texts[meant[0]])
@@ -53,6 +52,13 @@ def repair_of(
             is_clear = all(other == intent for _, other in found)
             return Repair(own, words[start:stop], is_bare) if is_clear else None
     return None
+
+
+def _changes_a_value(before: Intent, after: Intent) -> bool:
+    """It may add a slot as well, such as a unit, but it drops none."""
+    has_all = before.slots.keys() <= after.slots.keys()
+    is_other = before.name != after.name and before.slots.keys() == after.slots.keys()
+    return is_other or (has_all and not before.slots.items() <= after.slots.items())
 
 
 def may_deny(words: Sequence[str], intent: Intent) -> bool:

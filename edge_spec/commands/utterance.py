@@ -173,6 +173,9 @@ class Utterance:
             if at > start and (self._is_listed(first.words) or self._is_listed(rest.words)):
                 parts, marks, start = [*parts, first], (*marks, *joint), at + len(joint)
         parts = [*parts, part(start, len(words))] if parts else []
+        correcting = _keys_of(self._speech.language)["correcting"]
+        if any(self._mark_at(each.words, correcting) for each in parts[1:]):
+            return []  # it takes back what came before
         if strictly and not all(self._meanings(each.words) for each in parts):
             return []
         return [

@@ -64,6 +64,11 @@ class Part(NamedTuple):
     judgement: Judgement
 
 
+def is_a_part(judgement: Judgement) -> bool:
+    """Whether it is likelier a command than not. Anything else may be a condition or a denial."""
+    return judgement.verdict != REJECT and judgement.ranked[0].log_odds > 0
+
+
 def margin(caution: float) -> float:
     """How far behind the best a rival meaning can be, in nats, and still change the verdict."""
     odds = min(caution, 0.9999) / max(1 - caution, 0.0001)

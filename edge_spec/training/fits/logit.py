@@ -25,13 +25,13 @@ class Choices:
         self._features, self._values = list(features), np.zeros((*shape, len(features)))
         self._absent = np.full(shape, -np.inf)
         self._weights = np.array([each.weight for each in choices])
-        self._chosen = np.array([[not any(c.right), *c.right].index(True) for c in choices])
+        self._chosen = np.array([np.flatnonzero([True, *each.right])[-1] for each in choices])
         for index, each in enumerate(choices):
             self._absent[index, : 1 + len(each.right)] = 0
             for option, evidence in enumerate(each.evidence, 1):
                 self._values[index, option] = evidence
                 if each.right[option - 1] and option != self._chosen[index]:
-                    self._absent[index, option] = -np.inf  # the same command, read another way
+                    self._absent[index, option] = -np.inf  # the same command, read a worse way
 
     def fit(
         self,

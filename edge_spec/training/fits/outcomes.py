@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from edge_spec.benchmark.commands import calibration_error, reliability
-from edge_spec.commands.verdict import INCOMPLETE
+from edge_spec.commands.verdict import INCOMPLETE, is_a_part
 from edge_spec.commands.weights import GATE, LEAST, Weights, log_odds, probabilities
 from edge_spec.results import ACCEPT
 from edge_spec.training.fits.hearing import Heard
@@ -23,18 +23,16 @@ class Outcome(NamedTuple):
 
 
 def outcomes(heard: Heard, columns: Mapping[str, Weights], size: str) -> list[Outcome]:
-    """By the decoder: of the whole, and unless that is accepted, of each part."""
+    """By the decoder: of the whole, or else of each part."""
+    judgements = [command.judged(columns, size) for command in heard.commands]
+    are_parts = len(judgements) > 1 and all(map(is_a_part, judgements[1:]))
+    is_split = are_parts and judgements[0].verdict != ACCEPT
     found = []
-    for index, command in enumerate(heard.commands):
-        judgement = command.judged(columns, size)
-        for first in judgement.alternatives[: judgement.reason != INCOMPLETE]:
-            reading = next(e.reading for e in judgement.ranked if not e.reading.is_incomplete)
-            is_accepted = judgement.verdict == ACCEPT
-            found.append(
-                Outcome(first.probability, heard.is_right(reading, index > 0), is_accepted)
-            )
-            if is_accepted and not index:
-                return found
+    for each in judgements[1:] if is_split else judgements[:1]:
+        for first in each.alternatives[: each.reason != INCOMPLETE]:
+            reading = next(e.reading for e in each.ranked if not e.reading.is_incomplete)
+            is_right = heard.is_right(reading, is_split)
+            found.append(Outcome(first.probability, is_right, each.verdict == ACCEPT))
     return found
 
 

@@ -33,6 +33,7 @@ from edge_spec.results import ACCEPT
 from edge_spec.training.fits.hearing import Heard, Store
 from edge_spec.training.fits.logit import Choice, Choices, write
 from edge_spec.training.fits.outcomes import HEADER, counts, outcomes
+from edge_spec.training.fits.wording import CONJUNCTION
 
 TRAINING = {"base": 4500, "tiny": 1500, "small": 700}  # examples that each model hears
 HELD_OUT = 2000
@@ -48,6 +49,7 @@ _KINSHIP = 10.0  # how strongly one model's weights are drawn towards those of a
 _WARINESS = 3.0  # for an unknown model, what should not happen counts this many times
 _GATE_COST = 0.0005  # the most wrong actions that the gate may add, for each example
 _SEARCHED, _DRAFTED = 99.5, 97  # percent of the commands that are within each limit of the search
+_NO_COMMAND = {"denial", "negation", "other talk", "part", "question", "sound", "statement"}
 _FOLDS = 4
 
 Columns = dict[str, Weights]
@@ -215,6 +217,16 @@ def _part(heard: Sequence[Heard], fold: int, is_inside: bool) -> list[Heard]:
 
 
 def _choices(heard: Sequence[Heard], head: str, wariness: float = 1.0) -> Choices:
-    usable = (command for each in heard for command in each.commands if head in command.evidence)
-    choices = [Choice(c.evidence[head], c.right, 1.0 if any(c.right) else wariness) for c in usable]
+    """Some labels would mislead. A part is only acted on if all the others are commands too, so
+    its own evidence need not tell. And to ask for a value that was not made out is no mistake."""
+    choices = []
+    for each in heard:
+        for command in each.commands[: None if each.kind == CONJUNCTION else 1]:
+            may_ask = not any(command.right) and each.kind not in _NO_COMMAND
+            readings = (reading for n_best in command.n_bests for reading in n_best.readings)
+            kept = [n for n, own in enumerate(readings) if not (may_ask and own.is_incomplete)]
+            if evidence := command.evidence.get(head):
+                weight = 1.0 if any(command.right) else wariness
+                own = [evidence[n] for n in kept], [command.right[n] for n in kept]
+                choices.append(Choice(*own, weight))
     return Choices(choices, _FEATURES)
