@@ -46,6 +46,8 @@ class Evidence(NamedTuple):
     same_phonemes: float = 0.0  # it has changes, but only of spelling
     gap_in_changes: float = 0.0  # a gap elsewhere is worse: the new words do not fit the rest
     far_change: float = 0.0  # a change's gap, times the share of its sounds that differ
+    value_doubt: float = 0.0  # of the least likely word of a slot
+    is_changed: float = 0.0
     sureness: float = 0.0  # of the free words that it replaces
     rarity: float = 0.0  # of the words that it puts in, which the decoder doubts however clear
     merged_words: float = 0.0  # free words are dropped, or fewer sounds stand for several
@@ -80,6 +82,12 @@ class Evidence(NamedTuple):
     head_weakest: float = 0.0  # its least likely symbol
     head_value: float = 0.0  # how unlikely the symbols of its slots are, on average
     head_value_worst: float = 0.0  # the most doubtful stretch among those
+    head_value_word: float = 0.0  # that average in the worst word of a slot
+    head_other_value: float = 0.0  # its square, since a little doubt is usual
+    head_and_decoder: float = 0.0  # `head_value_word` times `value_doubt`: both doubt a value
+    head_all_bad: float = 0.0  # `head_value_worst` times `head_doubt`: the second adds less
+    head_fixed: float = 0.0  # and in all the fixed words, which shows how bad the audio is
+    head_fixed_word: float = 0.0  # and in the worst of those
     head_number: float = 0.0  # its most doubtful stretch, if it has a long number
     head_ending: float = 0.0  # in English, the chance that its first word has an "-ed"
     head_blur: float = 0.0  # how unsure the head is of anything in this audio
@@ -131,7 +139,7 @@ class _Examiner:
         rivals = [r for r in n_best.readings if r.spellings is not reading.spellings]
         lead = min((each.spellings[0].cost for each in rivals), default=math.inf) - best.cost
         is_open = bool(wild) and reading.judged_text.startswith(reading.wildcards[0])
-        return Evidence(
+        found = Evidence(
             doubt=damped(doubt),
             free_doubt=self._free_doubt,
             gap=damped(doubt + n_best.free.score),
@@ -142,6 +150,8 @@ class _Examiner:
             other_figures=not is_free and self._has_other_figures(reading),
             wildcard_doubt=damped(self._wildcard_doubt(best, wild)) if wild else 0.0,
             open_question=is_open and self._text.endswith(QUESTION_MARKS),
+            value_doubt=damped(self._value_doubt(best, reading.names)),
+            is_changed=not is_free,
             lost_start=bool(reading.heard_part) * n_best.onset,
             primed=sum(token in n_best.primer for token in best.tokens) / max(len(best.tokens), 1),
             **n_best.shared,
@@ -149,6 +159,15 @@ class _Examiner:
             **{} if is_free else self._of_changes(best, reading.names),
             **self._of_head(self._posteriors, reading, rivals, is_free) if self._posteriors else {},
         )
+        return found._replace(head_and_decoder=found.head_value_word * found.value_doubt)
+
+    def _value_doubt(self, best: Hypothesis, names: Sequence[str]) -> float:
+        phonetic, words = self._phonetic, [word for name in names for word in name.split()]
+        keys = {key for word in words for key in phonetic.speech.keys(word)}
+        keys.update(map(phonetic.speech.alphabet.key, words))
+        worded = Worded.of(best, phonetic)
+        spans = (worded.words(n, n + 1).span for n, key in enumerate(worded.keys) if key in keys)
+        return max((sum(_spoken_doubts(best, phonetic, span)) for span in spans), default=0)
 
     def _of_changes(self, best: Hypothesis, names: Sequence[str]) -> dict[str, float]:
         phonetic, found, gap, rarity, are_alike = self._phonetic, dict[str, float](), 0.0, 0.0, True

@@ -13,6 +13,7 @@ from edge_spec.text.letters import BLANK
 from edge_spec.text.phonemes import PHONEMES
 
 LONG_NUMBER = re.compile(r"\d\d")
+_FEW = 3  # symbols, of which a mean says little
 FAR_AHEAD = 8.0  # nats, beyond which more says nothing
 
 
@@ -35,16 +36,24 @@ def heard(
     is_value = np.isin(own.words, _value_words(own.text, reading.names))
     starts = np.flatnonzero(is_symbol & (np.diff(own.places, prepend=0) != 0))
     in_values = symbols[is_value[starts]]
-    worst = damped(worst_stretch(own.doubts))
+    worst, in_others = damped(worst_stretch(own.doubts)), symbols[~is_value[starts]]
+    words = own.words[starts]
+    by_word = np.bincount(words, symbols) / (np.bincount(words) + 1)
+    is_value_word = np.bincount(words, is_value[starts]) > 0
     return {
+        "head_value_word": (value_word := by_word[is_value_word].max(initial=0)),
+        "head_other_value": value_word**2,
+        "head_fixed_word": by_word[~is_value_word].max(initial=0),
+        "head_fixed": in_others.sum() / (len(in_others) + _FEW),
         "head_lead": min(max(lead, -FAR_AHEAD), FAR_AHEAD),
-        "head_doubt": min(own.doubt / (len(symbols) + 1), 4),
+        "head_doubt": (doubt := min(own.doubt / (len(symbols) + 1), 4)),
         "head_worst": worst,
         "head_left_over": damped(own.doubts[~is_symbol].sum()),
         "head_start": damped(own.doubts[: starts[:2].max(initial=0) + 1].sum()),
         "head_weakest": damped(symbols.max(initial=0)),
-        "head_value": damped(in_values.mean()) if len(in_values) else 0.0,
-        "head_value_worst": damped(worst_stretch(own.doubts * is_value)),
+        "head_value": in_values.mean() if len(in_values) else 0.0,
+        "head_value_worst": (value_worst := damped(worst_stretch(own.doubts * is_value))),
+        "head_all_bad": doubt * value_worst,
         "head_number": worst * bool(LONG_NUMBER.search(reading.judged_text)),
         "head_ending": _past_tense(posteriors, own),
         "head_blur": posteriors.blur,

@@ -84,7 +84,7 @@ class Proposer:
         ]
         found = self._scored(texts, margin)
         has_code = any(m.has_code for each in found for m in guide.readings(each.tokens))
-        if seeds or not scorer.frame or (self._posteriors and (self._own or not has_code)):
+        if seeds or not scorer.frame or (self._posteriors and not has_code):
             return Candidates(found, True, distance)
         reach = Reach(margin, min((each.cost for each in found), default=math.inf) + margin)
         anchored = Anchored(guide, scorer.sounds, self._phonetic.speech)

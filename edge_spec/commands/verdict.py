@@ -30,7 +30,7 @@ _BEYOND_CAUTION = 2.0  # nats; a rival this far below what would matter is not l
 # A doubtful command's reason is the one whose features count against it most.
 _CAUSES = {
     "speech_left_over": ("end_doubt", "merged_words", "head_left_over", "head_aside"),
-    FAR: ("worst_token", "far_change", "sureness", "head_change", "head_gap"),
+    FAR: ("worst_token", "far_change", "sureness", "head_change", "head_gap", "head_and_decoder"),
     UNSURE_WILDCARD: ("wildcard_share", "wildcard_doubt", "open_question"),
 }
 

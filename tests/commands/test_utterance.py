@@ -15,7 +15,7 @@ OVEN = network_of(
             "Timer": "set a timer for {n:minutes} minute[s]",
             "Power": "turn the oven {state}",
             "Heat": "heat to {n:level} [{unit}]",
-        "Drink": "a coffee [with {milk}] [and {sweet}]",
+            "Drink": "a coffee [with {milk}] [and {sweet}]",
             "Note": "note {words}",
         },
         n=numbers(1, 120),
