@@ -219,7 +219,8 @@ class _Examiner:
 
     def _has_other_figures(self, reading: Reading) -> bool:
         own = self._phonetic.decode(reading.spellings[0].tokens).strip()
-        ours, theirs = map(self._phonetic.speech.figures, (own, self._text))
+        opening = "code " * reading.has_code  # capitals in a first word are otherwise no letters
+        ours, theirs = (self._phonetic.speech.figures(opening + each) for each in (own, self._text))
         are_numbers = all(any(map(str.isdigit, each)) for each in (ours, theirs))
         are_letters = all(len(each) == 1 and each.isalpha() for each in (ours, theirs))
         return ours != theirs and (reading.has_code or are_numbers or are_letters)

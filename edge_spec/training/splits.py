@@ -10,7 +10,7 @@ from xxhash import xxh32_intdigest
 
 from edge_spec.benchmark.clips import Clip, find_clips
 
-LANGUAGES = ("en", "de", "es", "fr", "it", "nl")  # in which the heads' phonemes are used
+LANGUAGES = ("en", "de", "es", "fr", "it", "nl")  # that the heads hear most of
 _FITS_ONE_IN = 6  # speakers
 
 

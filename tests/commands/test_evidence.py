@@ -54,6 +54,14 @@ def test_what_could_change_the_meaning_is_noticed(language, free, sentence, faul
 
 
 @pytest.mark.parametrize(
+    ("free", "code", "is_other"),
+    [("Help!", "HELLP", True), ("K-E-L-L-Y", "K-E-L-O-Y", True), ("K-E-N.", "K E N", False)],
+)
+def test_a_code_that_opens_the_text_must_be_the_free_texts_too(free, code, is_other):
+    assert evidence(free, code, has_code=True).other_figures == is_other
+
+
+@pytest.mark.parametrize(
     ("free", "name", "doubt", "is_other"),
     [
         ("Turn off Mario's lamp.", "Maria's Lamp", 0.3, True),

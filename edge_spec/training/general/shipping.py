@@ -27,6 +27,7 @@ MODELS = {
     "base.en": (0.2, 250),
     "tiny.en": (0.2, 250),
 }
+_NO_GAIN = "de"  # fewer of its commands are accepted with the head than without it
 _ASIDE, _COPIES = 200, 2
 _CREDIT = (
     "LibriSpeech (Panayotov et al., CC BY 4.0), speechocean762 (Zhang et al.), Speech Commands "
@@ -66,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
         if not args.takes_only:
             start = None if model == "base" else read_letters(HEADS / "base.letters").arrays
             head = trainer.head(takes, Recipe(steps), _CREDIT, start)
-            head = head._replace(phoneme_languages=languages)
+            head = head._replace(phoneme_languages=[each for each in languages if each != _NO_GAIN])
             write_letters(head, HEADS / f"{model}.letters")
             print(*trainer.report(head, aside), sep="\n", flush=True)
 
