@@ -88,6 +88,7 @@ class Evidence(NamedTuple):
     head_all_bad: float = 0.0  # `head_value_worst` times `head_doubt`: the second adds less
     head_fixed: float = 0.0  # and in all the fixed words, which shows how bad the audio is
     head_fixed_word: float = 0.0  # and in the worst of those
+    head_other_word: float = 0.0  # its square
     head_number: float = 0.0  # its most doubtful stretch, if it has a long number
     head_ending: float = 0.0  # in English, the chance that its first word has an "-ed"
     head_blur: float = 0.0  # how unsure the head is of anything in this audio
@@ -171,11 +172,13 @@ class _Examiner:
 
     def _of_changes(self, best: Hypothesis, names: Sequence[str]) -> dict[str, float]:
         phonetic, found, gap, rarity, are_alike = self._phonetic, dict[str, float](), 0.0, 0.0, True
+        primer = self._n_best.primer
         for old, new in changes(self._free, Worded.of(best, phonetic)):
             texts = phonetic.decode(old.tokens), phonetic.decode(new.tokens)
             if not phonetic.speech.is_same(*texts):
                 gap += old.log_prob - new.log_prob
-                rarity += sum(math.log1p(t) - _COMMON for t in new.tokens if phonetic.key([t]))
+                strange = (t for t in new.tokens if t not in primer and phonetic.key([t]))
+                rarity += sum(math.log1p(token) - _COMMON for token in strange)
                 for name, value in _of_change(old, new, phonetic).items():
                     found[name] = max(found.get(name, 0), value)
                 if not sound_alike(*texts, phonetic.speech):

@@ -43,7 +43,8 @@ def heard(
     return {
         "head_value_word": (value_word := by_word[is_value_word].max(initial=0)),
         "head_other_value": value_word**2,
-        "head_fixed_word": by_word[~is_value_word].max(initial=0),
+        "head_fixed_word": (fixed_word := by_word[~is_value_word].max(initial=0)),
+        "head_other_word": fixed_word**2,
         "head_fixed": in_others.sum() / (len(in_others) + _FEW),
         "head_lead": min(max(lead, -FAR_AHEAD), FAR_AHEAD),
         "head_doubt": (doubt := min(own.doubt / (len(symbols) + 1), 4)),

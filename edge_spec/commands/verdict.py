@@ -83,7 +83,7 @@ def judge(
 ) -> Judgement:
     """`caution` is None for a reading that holds another command, which the grammar lacks."""
     ranked: list[Scored] = []
-    for each in sorted(scored, key=lambda each: -each.log_odds):
+    for each in sorted(scored, key=lambda each: (-each.log_odds, not each.reading.heard_part)):
         # Two ways to read the utterance may give one command.
         ranked += [each] * all(each.reading.choice != other.reading.choice for other in ranked)
     rated = list(zip(ranked, probabilities([each.log_odds for each in ranked]), strict=True))

@@ -28,7 +28,7 @@ from edge_spec.grammar.expressions import (
 )
 from edge_spec.grammar.network import Network
 from edge_spec.grammar.number_sets import MOST_PLACES, RangeDefinition
-from edge_spec.grammar.parsing import MISSING, Meaning, Piece
+from edge_spec.grammar.parsing import MISSING, Meaning
 from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.ranges import Range
 from edge_spec.grammar.readers import Entry, Wildcard
@@ -85,17 +85,20 @@ def replaceable(network: Network, meaning: Meaning) -> Iterator[tuple[str, Missi
     for at, piece in enumerate(pieces):
         fillings = dict.fromkeys(part for each in own for part in _fillings(each, piece.slot))
         if piece.written and piece.slot in meaning.intent.slots and fillings:
-            texts = (MISSING if each is piece else each.written for each in pieces)
-            around = (
-                next((_as_word(p, network.speech) for p in side if p.written.strip()), EMPTY)
-                for side in (pieces[:at][::-1], pieces[at + 1 :])
+            before, after = (
+                "".join(each.written for each in side).split()
+                for side in (pieces[:at], pieces[at + 1 :])
             )
-            slot = MissingSlot((piece.slot,), Choice(*fillings), *around)
-            yield " ".join("".join(texts).split()), slot
+            frame = " ".join([*before, MISSING, *after])
+            around = [_word(own, network.speech) for own in (before[-1:], after[:1])]
+            # A slot that is required knows all the forms of its neighbours, such as "minute[s]".
+            for known in (each.slots[0] for each in incomplete(network, frame)[:1]):
+                around = [Choice(around[0], known.before), Choice(around[1], known.after)]
+            yield frame, MissingSlot((piece.slot,), Choice(*fillings), *around)
 
 
-def _as_word(piece: Piece, speech: Speech) -> Expression:
-    return Term(Phrases([(piece.written, Entry(piece.written))], speech), None)
+def _word(words: list[str], speech: Speech) -> Expression:
+    return Term(Phrases([(words[0], Entry(words[0]))], speech), None) if words else EMPTY
 
 
 def _fillings(whole: Expression, slot: str | None) -> Iterator[Expression]:
@@ -140,7 +143,7 @@ def reply_sentence(intent: str, expression: Expression, **slots: Any) -> Sentenc
 
 class _AnyNumber(Range):
     def _entry(self, sign: int, whole: int, fraction: str = "") -> Entry:
-        return Entry(MISSING)
+        return Entry(MISSING, liberty=1)  # a number that the range has is that number
 
 
 class _Loosener:

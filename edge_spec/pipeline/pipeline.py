@@ -124,7 +124,8 @@ class Pipeline:
         transcript = result.spoken(heard.decoding, self.tokenizer, heard.language, segments, stats)
         if request.grammar:
             transcript = self._grammar_mode.settled(transcript, request)
-            if transcript.can_go_on and heard.interpreter:
+            is_sentence = " " in transcript.text and not transcript.is_reply  # as in the fit
+            if transcript.can_go_on and is_sentence and heard.interpreter:
                 transcript = replace(transcript, chance_of_more=heard.interpreter.chance_of_more())
         if request.learn:
             self.learn(transcript)

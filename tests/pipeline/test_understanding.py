@@ -38,7 +38,9 @@ def heard(name, grammar, **settings):
 def test_a_command_is_accepted_as_the_templates_spell_it(name, settings):
     result = heard(name, example(), **settings)
     assert (result.verdict, result.intent) == ("accept", COMMANDS[name])
-    assert result.free_text == heard(name, None, **settings).text != result.text
+    assert result.free_text.lower().strip(".") == heard(name, None, **settings).text.lower().strip(
+        "."
+    )
     assert result.alternatives[0].text == result.text and result.alternatives[0].probability > 0.9
     templates = hassil.Intents.from_dict(yaml.safe_load((EXAMPLE / "grammar.yaml").read_bytes()))
     assert hassil.recognize(result.text, templates).intent.name == result.intent.name

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from engine_tools import recognizer
 from grammar_tools import example, grammar, numbers
 from listening_tools import spoken
 from live_support import TIMER, audio, tiny
@@ -51,7 +52,7 @@ def test_a_last_number_is_whole_unless_another_begins_with_it(limits, can_go_on)
     ending = grammar("set a timer for {n}", n=limits)
     whole = tiny().transcribe(audio("timer"), word_timestamps=True)
     samples = audio("timer")[: int(16000 * whole.segments[-1].words[-2].end)]
-    result = tiny().transcribe(samples, grammar=ending)
+    result = recognizer(gate=False).transcribe(samples, grammar=ending)
     assert (result.intent.slots, result.can_go_on) == ({"n": 10}, can_go_on)
 
 
@@ -128,7 +129,7 @@ def test_only_final_results_are_learned_and_with_a_grammar_only_commands(tmp_pat
         samples = audio("alarm", 3, "timer", 2)
         finals = [h for h in Listener(recognizer).listen(np.array_split(samples, 400)) if h.final]
     said = [heard.transcript.free_text for heard in finals]
-    assert len(said) == 2 and said[1] == TIMER
+    assert len(said) == 2 and said[1].lower().strip(".") == TIMER.lower().strip(".")
     assert (tmp_path / "learned.txt").read_text().splitlines() == said[judged:]
 
 

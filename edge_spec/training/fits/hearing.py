@@ -112,7 +112,8 @@ class Store:
         missing = [n for n in _batches(count) if not self._file(model, split, n).exists()]
         self._run(partial(self._hear, model, split), missing, f"{model} hears {split}")
         stored = (each for n in _batches(count) for each in load(self._file(model, split, n)))
-        return [_examined(each, model) for each in stored]
+        varied = (e if n // 5 % 3 else _with_a_fixed_word(e) for n, e in enumerate(stored))
+        return [_examined(each, model) for each in varied]
 
     def rescored(self, model: str, doubtful: dict[int, Judgement]) -> dict[int, Heard]:
         """By `model` as the second. `doubtful` has the first's judgements of `train` examples."""
@@ -183,6 +184,24 @@ def _heard(example: Any, interpreter: Interpreter | None) -> Heard:
     recording = interpreter.recording
     logits = recording.letters.logits if recording.letters else None
     return Heard(*heard[:4], commands, interpreter.nominee, logits, recording.damage)
+
+
+def _with_a_fixed_word(heard: Heard) -> Heard:
+    """As if the template itself had the word of the slot `value`. A near miss is always in that
+    word, and the fit must not learn that a change in a fixed word is harmless."""
+
+    def fixed(reading: Reading) -> Reading:
+        value = None if reading.has_code else reading.intent.slots.get("value")
+        return reading._replace(names=tuple(name for name in reading.names if name != value))
+
+    commands = [
+        own._replace(n_bests=[n._replace(readings=[*map(fixed, n.readings)]) for n in own.n_bests])
+        for own in heard.commands
+    ]
+    nominee = (
+        heard.nominee._replace(reading=fixed(heard.nominee.reading)) if heard.nominee else None
+    )
+    return heard._replace(commands=commands, nominee=nominee)
 
 
 def _examined(heard: Heard, model: str) -> Heard:
