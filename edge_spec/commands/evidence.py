@@ -47,7 +47,6 @@ class Evidence(NamedTuple):
     gap_in_changes: float = 0.0  # a gap elsewhere is worse: the new words do not fit the rest
     far_change: float = 0.0  # a change's gap, times the share of its sounds that differ
     value_doubt: float = 0.0  # of the least likely word of a slot
-    is_changed: float = 0.0
     sureness: float = 0.0  # of the free words that it replaces
     rarity: float = 0.0  # of the words that it puts in, which the decoder doubts however clear
     merged_words: float = 0.0  # free words are dropped, or fewer sounds stand for several
@@ -89,6 +88,7 @@ class Evidence(NamedTuple):
     head_fixed: float = 0.0  # and in all the fixed words, which shows how bad the audio is
     head_fixed_word: float = 0.0  # and in the worst of those
     head_other_word: float = 0.0  # its square
+    head_wildcard: float = 0.0  # its most doubtful stretch in a wildcard
     head_number: float = 0.0  # its most doubtful stretch, if it has a long number
     head_ending: float = 0.0  # in English, the chance that its first word has an "-ed"
     head_blur: float = 0.0  # how unsure the head is of anything in this audio
@@ -152,7 +152,6 @@ class _Examiner:
             wildcard_doubt=damped(self._wildcard_doubt(best, wild)) if wild else 0.0,
             open_question=is_open and self._text.endswith(QUESTION_MARKS),
             value_doubt=damped(self._value_doubt(best, reading.names)),
-            is_changed=not is_free,
             lost_start=bool(reading.heard_part) * n_best.onset,
             primed=sum(token in n_best.primer for token in best.tokens) / max(len(best.tokens), 1),
             **n_best.shared,

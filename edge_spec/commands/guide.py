@@ -14,7 +14,7 @@ from edge_spec.grammar.automaton import State
 from edge_spec.grammar.budget import Budget, OverBudget
 from edge_spec.grammar.dictation import closings
 from edge_spec.grammar.network import Network
-from edge_spec.grammar.parsing import Meaning
+from edge_spec.grammar.parsing import MISSING, Meaning
 from edge_spec.grammar.tokens import GrammarDrafter, Place, Spelling
 from edge_spec.search.constrained import Step
 from edge_spec.text.spoken import Speech
@@ -97,7 +97,8 @@ class GrammarGuide:
         """Its meanings, or else its one as a sentence that lacks a value or its closing words."""
         text = self.spelling.tokenizer.decode(tokens).strip()
         if (found := self.meanings_of(text)) or not self._loose:
-            return found
+            # A reply may have any number, but one that its range has is that number.
+            return [each for each in found if MISSING not in each.intent.slots.values()] or found
         if text not in self._incomplete:
             lacking = (each.meaning for each in missing_slots.incomplete(self._loose, text))
             closed = (self.meanings_of(f"{text} {e}") for e in closings(self._loose.sentences) if e)

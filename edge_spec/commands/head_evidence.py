@@ -40,7 +40,9 @@ def heard(
     words = own.words[starts]
     by_word = np.bincount(words, symbols) / (np.bincount(words) + 1)
     is_value_word = np.bincount(words, is_value[starts]) > 0
+    wild = _value_words(own.text, reading.wildcards)
     return {
+        "head_wildcard": damped(worst_stretch(own.doubts * np.isin(own.words, wild))),
         "head_value_word": (value_word := by_word[is_value_word].max(initial=0)),
         "head_other_value": value_word**2,
         "head_fixed_word": (fixed_word := by_word[~is_value_word].max(initial=0)),

@@ -93,7 +93,8 @@ def readings_of(found: list[Hypothesis], guide: GrammarGuide, onset: float) -> l
 def longer_rival(reading: Reading, guide: GrammarGuide) -> Reading | None:
     """Another command that ends in this one."""
     longer = (Reading.of(each, [], guide) for each in with_lost_start(reading.text, guide))
-    rivals = (each for each in longer if len(each.wildcards) <= len(reading.wildcards))
+    free = len("".join(reading.wildcards))  # "play {anything}" would end in every command
+    rivals = (each for each in longer if len("".join(each.wildcards)) <= free)
     return next((each for each in rivals if each.choice != reading.choice), None)
 
 

@@ -143,7 +143,7 @@ def reply_sentence(intent: str, expression: Expression, **slots: Any) -> Sentenc
 
 class _AnyNumber(Range):
     def _entry(self, sign: int, whole: int, fraction: str = "") -> Entry:
-        return Entry(MISSING, liberty=1)  # a number that the range has is that number
+        return Entry(MISSING)
 
 
 class _Loosener:

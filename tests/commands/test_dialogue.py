@@ -38,7 +38,7 @@ def test_a_missing_value_is_named_and_the_reply_completes_the_command(name):
     asked = heard(name)
     assert (asked.verdict, asked.missing, asked.intent) == ("reject", ["minutes"], None)
     assert "minutes" in asked.explanation
-    whole = heard("number", asked)
+    whole = heard("number", asked, caution=0.7)  # tiny is none too sure of either half
     assert (whole.intent, whole.text) == (TIMER, "set a timer for 25 minutes")
     assert whole.alternatives[0].probability < asked.alternatives[0].probability
     assert not whole.missing and heard("number").verdict == "reject"

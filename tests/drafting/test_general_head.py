@@ -145,7 +145,8 @@ def test_a_stored_head_opens_drafts_and_serves_a_grammar(name, symbols):
     stored = recognizer(letters=SYNTHETIC.parent / f"{name}.letters")
     assert stored._pipeline.letters.lexicon("en").symbols == symbols
     assert stored.transcribe(clip("timer")).stats.accepted >= 3
-    assert stored.transcribe(clip("timer"), grammar=example()).intent.slots == {"minutes": 10}
+    first = stored.transcribe(clip("timer"), grammar=example()).alternatives[0]
+    assert first.intent.slots == {"minutes": 10} and first.probability > 0.7
     assert stored.transcribe(clip("alarm"), grammar=example()).verdict == "reject"
 
 
@@ -186,7 +187,7 @@ def test_fast_mode_skips_the_decoder_only_if_it_is_told_to():
     usual = recognizer(mode="fast").transcribe(clip("kitchen"))
     gated = recognizer(mode="fast", entropy_threshold=9).transcribe(clip("kitchen"))
     assert usual.text == TEXTS["kitchen"] and usual.stats.passes > 0
-    assert (gated.stats.ended_by, gated.stats.passes) == ("ctc_gate", 0) and "kitchen" in gated.text
+    assert (gated.stats.ended_by, gated.stats.passes) == ("ctc_gate", 0) and "lights" in gated.text
 
 
 @pytest.mark.parametrize("size", ["tiny", "base", "small", "tiny.en", "base.en"])

@@ -42,6 +42,13 @@ def test_a_gate_that_opens_on_the_room_has_lost_nothing():
     assert recognizer().transcribe(np.pad(room, 12_000), grammar=LOCKS).intent == Intent("Lock", {})
 
 
+def test_a_wildcard_is_no_rival_for_every_command_that_begins_abruptly():
+    given = grammar({"A": "turn on the {room} lights", "B": "play {room}"}, room={"wildcard": True})
+    result = recognizer().transcribe(clip("kitchen")[int(0.3 * 16_000) :], grammar=given)
+    assert "B" not in [each.intent.name for each in result.alternatives[:1]]
+    assert result.alternatives[0].probability > 0.55
+
+
 def with_second(samples, given, **settings):
     """The second model has another tokenizer."""
     return recognizer(second_model="tiny.en", **settings).transcribe(samples, grammar=given)

@@ -29,7 +29,7 @@ def test_it_sleeps_again_if_nobody_speaks():
 
 
 def test_a_similar_phrase_does_not_wake_it_and_any_of_several_does():
-    assert events(listener(), "juno", "timer", 1) == []
+    assert events(listener(), "juno", 1, "timer", 1) == []
     assert events(listener([WAKE, "Never mind!"]), "cancel", "timer", 1) == [
         "Never mind!",
         "StartTimer",

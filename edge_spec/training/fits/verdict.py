@@ -41,11 +41,11 @@ _FEATURES = Evidence._fields
 # Only these can raise a probability. The fit holds every other weight at zero or below.
 _SUPPORTING = frozenset(
     "bias free_doubt lead length same_sounds same_phonemes gap_in_changes rarity lost_start "
-    "head_lead head_gain head_fixed_word head_all_bad".split()
+    "head_lead head_gain head_all_bad".split()
 )
 # These say how far the others can be trusted, so their weights may have either sign.
 _UNSIGNED = frozenset(
-    "head_blur head_exact head_value_word value_doubt is_changed missing_slot repeat".split()
+    "head_blur head_exact head_value_word value_doubt missing_slot repeat".split()
 )
 _KINSHIP = 10.0  # how strongly one model's weights are drawn towards those of all three
 _WARINESS = 3.0  # for an unknown model, what should not happen counts this many times
