@@ -20,7 +20,6 @@ from edge_spec.cli.options import (
 from edge_spec.errors import EdgeSpecError
 from edge_spec.options import ListenOptions
 from edge_spec.results import is_open_paraphrase
-from edge_spec.stream.heard_json import json_line
 
 if TYPE_CHECKING:
     from edge_spec.stream.listener import Heard
@@ -163,6 +162,8 @@ def _list_devices(as_json: bool) -> int:
 
 def _line(heard: "Heard", args: argparse.Namespace, terminal: bool) -> str:
     if args.json:
+        from edge_spec.stream.heard_json import json_line
+
         return json_line(heard)
     line = f"Awake: {heard.woke}" if heard.woke else text_line(heard.transcript)
     return f"{line}  ({heard.latency_ms:.0f} ms)" if terminal else line

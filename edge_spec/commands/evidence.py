@@ -85,9 +85,8 @@ class Evidence(NamedTuple):
     head_other_value: float = 0.0  # its square, since a little doubt is usual
     head_and_decoder: float = 0.0  # `head_value_word` times `value_doubt`: both doubt a value
     head_all_bad: float = 0.0  # `head_value_worst` times `head_doubt`: the second adds less
-    head_fixed: float = 0.0  # and in all the fixed words, which shows how bad the audio is
-    head_fixed_word: float = 0.0  # and in the worst of those
-    head_other_word: float = 0.0  # its square
+    head_fixed: float = 0.0  # and in all the fixed words
+    head_other_word: float = 0.0  # its square in the worst of those
     head_wildcard: float = 0.0  # its most doubtful stretch in a wildcard
     head_number: float = 0.0  # its most doubtful stretch, if it has a long number
     head_ending: float = 0.0  # in English, the chance that its first word has an "-ed"

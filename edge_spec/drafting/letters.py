@@ -5,22 +5,24 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from edge_spec.drafting.blend import Blend
 from edge_spec.drafting.ctc import CtcPath
 from edge_spec.drafting.ctc_file import LetterWeights, encoder_signature, is_same, read_letters
 from edge_spec.drafting.draft import Draft, Drafter, Limits
 from edge_spec.drafting.general_head import GeneralHead, Logits, log_softmax
 from edge_spec.drafting.habits import Habits
-from edge_spec.drafting.map_drafter import MapDrafter
 from edge_spec.drafting.spelling import Speller
 from edge_spec.drafting.symbol_search import Aligner
 from edge_spec.errors import EdgeSpecError
 from edge_spec.kernels.team import Team
 from edge_spec.text.lexicon import Lexicon, lexicon
 from edge_spec.whisper.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from edge_spec.drafting.map_drafter import MapDrafter
 
 HEADS = Path(__file__).parents[1] / "heads"
 _SIZES = {384: "tiny", 512: "base", 768: "small"}  # by the encoder's width
@@ -84,7 +86,7 @@ class Letters:
         self,
         model: LetterModel,
         rows: np.ndarray,
-        token_map: MapDrafter | None,
+        token_map: "MapDrafter | None",
         language: str | None,
     ) -> None:
         self.model, self.rows, self._map = model, rows, token_map
@@ -121,4 +123,8 @@ class Letters:
     @cached_property
     def drafter(self) -> Drafter:
         guess = (speller := self.model.speller).guess(self._words)
-        return Blend(guess, self._map, speller.letters) if self._map else guess.drafter()
+        if not self._map:
+            return guess.drafter()
+        from edge_spec.drafting.blend import Blend  # a map's packages take a while to load
+
+        return Blend(guess, self._map, speller.letters)

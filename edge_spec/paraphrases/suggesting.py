@@ -19,7 +19,7 @@ from edge_spec.paraphrases import marks
 from edge_spec.paraphrases.cues import cues
 from edge_spec.paraphrases.encoder import encoder, model_for
 from edge_spec.paraphrases.evidence import Candidate, candidates, read
-from edge_spec.paraphrases.index import Index
+from edge_spec.paraphrases.index import Index, stem
 from edge_spec.paraphrases.values import Request
 from edge_spec.results import Alternative, Intent, Wording
 from edge_spec.text.dialogue_words import dialogue_words
@@ -111,7 +111,10 @@ def _checked(
     held = [(request.values[place], part) for place, part in phrasing.held]
     said = {str(part.slot): value.slots[part].entry.value for value, part in held}
     slots = {**sentence.slots, **{slot: value for slot, value in said.items() if slot[0] != "@"}}
-    for text in dict.fromkeys([_DOUBLED.sub(r"\1", phrasing.text), phrasing.text]):
+    plain = _DOUBLED.sub(r"\1", phrasing.text)
+    forms = {stem(word.key): word.key for word in request.words}  # "minutes" for "minute[s]"
+    as_said = " ".join(forms.get(stem(word), word) for word in plain.split())
+    for text in dict.fromkeys([as_said, plain, phrasing.text]):
         for written, intent, missing in _readings(network, text):
             if intent.name == sentence.intent and slots.items() <= intent.slots.items():
                 marked = marks.marked(request, held)

@@ -48,8 +48,9 @@ def _occupy(chances: np.ndarray, label: np.ndarray) -> tuple[float, np.ndarray, 
         for state, kind in enumerate(states):  # both directions have counted the frame's own chance
             shares[state] = forward[frame, state] * backward[frame, state] / chances[frame, kind]
         total = shares.sum()
-        if total == 0:  # the label is too unlikely for a float
-            return -math.inf, occupancy, frames[1::2]
+        if total == 0:  # too unlikely for a float, so this frame teaches nothing
+            occupancy[frame] = chances[frame]
+            continue
         for state, kind in enumerate(states):
             share = shares[state] / total
             occupancy[frame, kind] += share

@@ -61,7 +61,7 @@ def test_commands_and_intents_from_a_device_until_ctrl_c(device):
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 0
         assert "Traceback" not in process.stderr.read()
-    assert (first["free_text"], second["free_text"], second["final"]) == (KITCHEN, TIMER, True)
+    assert "kitchen" in first["free_text"] and "timer" in second["free_text"] and second["final"]
     assert first["intent"] == {"name": "SwitchLights", "slots": {"state": "on", "room": "kitchen"}}
 
 

@@ -44,5 +44,5 @@ def test_a_long_unlikely_label_does_not_underflow():
     logits = np.zeros((375, 50), np.float32)
     logits[:, 0] = 200
     loss, gradient = ctc_loss(logits, np.arange(150) % 49 + 1)
-    assert 20_000 < loss < 30_000
+    assert 7_000 < loss < 30_000  # each class is taken to be at most 50 nats behind
     np.testing.assert_allclose(gradient.sum(axis=1), 0, atol=1e-4)

@@ -33,7 +33,7 @@ from edge_spec.wake.verifier import WakeEvidence
 _PARTS, _CALLS, _SIMILAR, _NEAR_WORDS, _LONGER = 5, 160, 60, 60, 60  # and each kind's in a part
 _MOST_DOUBT = 1.4  # nats for each symbol: no spot beyond this has a chance
 _TALK_SECONDS, _PHRASES = 75, 100  # in a part
-_FALSE_WAKES, _WOKEN_BY_SIMILAR = 0.25, 0.05  # at most: in an hour for each phrase, and a share
+_FALSE_WAKES, _WOKEN_BY_SIMILAR = 0.25, 0.025  # at most: in an hour for each phrase, and a share
 _SUPPORTING = {"spot_length", "room_before", "room_after"}
 
 
