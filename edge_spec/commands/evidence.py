@@ -96,6 +96,9 @@ class Evidence(NamedTuple):
     head_gap: float = 0.0  # by which the head prefers the free text
     head_gain: float = 0.0  # by which the head prefers it to the free text
     head_exact: float = 0.0  # its most doubtful stretch, if it is the free text
+    # A primer sways the decoder, so the head must then count for more.
+    head_gap_primed: float = 0.0
+    head_exact_primed: float = 0.0
 
 
 def of_sentence(reading: Reading, spoken: Speech) -> dict[str, float]:
@@ -158,7 +161,11 @@ class _Examiner:
             **{} if is_free else self._of_changes(best, reading.names),
             **self._of_head(self._posteriors, reading, rivals, is_free) if self._posteriors else {},
         )
-        return found._replace(head_and_decoder=found.head_value_word * found.value_doubt)
+        return found._replace(
+            head_and_decoder=found.head_value_word * found.value_doubt,
+            head_gap_primed=found.head_gap * found.primed,
+            head_exact_primed=found.head_exact * found.primed,
+        )
 
     def _value_doubt(self, best: Hypothesis, names: Sequence[str]) -> float:
         phonetic, words = self._phonetic, [word for name in names for word in name.split()]

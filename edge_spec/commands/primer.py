@@ -18,7 +18,9 @@ def primer_of(network: Network, spelling: Spelling) -> tuple[int, ...]:
     if not start or any(each.built_in for each in network.sentences):
         return ()
     if key not in start.notes:
-        start.notes[key] = _chosen([spelling.encode(text) for text in _sample(network)])
+        sentences = [spelling.encode(text) for text in _sample(network)]
+        # A lone sentence has no rival to tell it from, so a primer could only sway the verdict.
+        start.notes[key] = _chosen(sentences) if len(sentences) > 1 else ()
     return start.notes[key]
 
 

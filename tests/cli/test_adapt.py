@@ -38,7 +38,9 @@ def adapt(folder, texts):
 def test_a_voice_helps_with_its_own_commands_and_invents_none(tmp_path, capsys):
     assert adapt(tmp_path, TEXTS) == 0 and "Near misses" in capsys.readouterr().out
     grammar, file = tmp_path / "grammar.yaml", tmp_path / "a.voice"
-    plain, adapted = (Recognizer("tiny", grammar=grammar, voice=each) for each in (None, file))
+    plain, adapted = (
+        Recognizer("tiny", grammar=grammar, voice=v, caution=0.7) for v in (None, file)
+    )
     before, after = (
         [text for name, text in TEXTS.items() if model.transcribe(take(name, 9)).text == text]
         for model in (plain, adapted)
@@ -64,11 +66,11 @@ def test_a_voice_of_format_1_opens_and_helps():
         grammar({text: text for text in TEXTS.values()}),
         SYNTHETIC.parent / "format-1.voice",
     )
-    plain, adapted = (Recognizer("tiny", grammar=own, voice=each) for each in (None, file))
+    plain, adapted = (Recognizer("tiny", grammar=own, voice=v, caution=0.7) for v in (None, file))
     before, after = (
         model.transcribe(take("bruno", 9)).alternatives[0] for model in (plain, adapted)
     )
-    assert after.text == TEXTS["bruno"] and after.probability > max(before.probability, 0.9)
+    assert after.text == TEXTS["bruno"] and after.probability > max(2 * before.probability, 0.7)
     assert adapted.transcribe(take("bruno", 9)).intent is None  # the free text has "Bruno"
 
 
