@@ -14,6 +14,7 @@ import numpy as np
 from bench import harness, second_thoughts, sets
 from bench.data import speech_end
 from edge_spec import Grammar, Heard, Listener, Recognizer
+from edge_spec.audio.loudness import step_powers
 from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.text.scoring import count_errors, pooled
 from edge_spec.training.speaker import VOICES, Speaker
@@ -72,20 +73,17 @@ def pauses(args: argparse.Namespace) -> Iterator[str]:
 
 
 def notes(args: argparse.Namespace) -> Iterator[str]:
-    """A note is two sentences of one reader, with a pause of 1 s between them."""
-    read = [
-        each for each in sets.speech(args.data, "speech") if each.row["source"] == "librispeech"
-    ]
-    short = [each for each in read if len(each.samples) < 8 * SAMPLE_RATE]
-    pairs = [(a, b) for a, b in zip(short[::2], short[1::2], strict=False)]
-    groups = Random(0).sample(pairs, min(args.limit or 40, len(pairs)))
+    """A note is a read sentence, with a pause of 1 s at the quietest moment near its middle."""
+    read = [e for e in sets.speech(args.data, "speech") if e.row["source"] == "librispeech"]
+    groups = [[each] for each in Random(0).sample(read, min(args.limit or 40, len(read)))]
     lengths = np.cumsum([len(each.samples) for each in read])
     long = read[: np.searchsorted(lengths, 90 * SAMPLE_RATE) + 1]
     for name, own in ("notes with a pause", groups), ("a note of 90 s", [long]):
         ours, plain, gap = [], [], np.zeros(SAMPLE_RATE, "f")
-        for cases, voice in zip(own, cycle(VOICES)):
+        for cases, voice in zip(own, cycle(VOICES[:2])):  # the third garbles a lone word
             spoken = [each.samples[: int(speech_end(each.samples) * SAMPLE_RATE)] for each in cases]
-            body = np.concatenate([part for each in spoken for part in (each, gap)])
+            halves = (half for each in spoken for half in _halves(each))
+            body = np.concatenate([part for each in halves for part in (each, gap)])
             word = _speaker(voice).say("Note.", 1)
             samples = np.concatenate([word * np.ptp(body) / np.ptp(word), body])
             results = [heard.transcript for heard, _ in _finals(args, samples, Grammar(_NOTES))]
@@ -129,6 +127,12 @@ def near_misses(args: argparse.Namespace) -> Iterator[str]:
     for name, own in zip(("orders", "near misses", "plain text"), np.transpose(times), strict=True):
         yield "{}: p50 {:.1f} ms, p95 {:.1f} ms".format(name, *np.percentile(own, [50, 95]))
     yield f"{gated} of {len(times)} orders skip the decoder"
+
+
+def _halves(samples: np.ndarray) -> list[np.ndarray]:
+    powers = step_powers(samples, _BLOCK)
+    third = len(powers) // 3
+    return np.split(samples, [(third + powers[third : 2 * third].argmin()) * _BLOCK + _BLOCK // 2])
 
 
 def _finals(

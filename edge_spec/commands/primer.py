@@ -28,7 +28,8 @@ def _sample(network: Network) -> list[str]:
     """Without numbers, codes and free words, since no one of those is likelier than another."""
     random, texts = Random(0), []
     for sentence in random.choices(network.sentences, k=_DRAWS):
-        parts = drawn(sentence.expression, random)
+        # Without its words, a dictation would teach the decoder to stop before them.
+        parts = [] if sentence.has_dictation else drawn(sentence.expression, random)
         words = "".join(
             text for text, reader in parts if isinstance(reader, Phrases | None)
         ).split()
