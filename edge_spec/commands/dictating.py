@@ -3,13 +3,37 @@
 from dataclasses import replace
 
 from edge_spec.commands.changes import Worded
+from edge_spec.commands.guide import GrammarGuide
 from edge_spec.commands.nbest import Reading
 from edge_spec.commands.phonetic import PhoneticKey
+from edge_spec.commands.posteriors import Posteriors
 from edge_spec.commands.replies import unaccepted, with_text
 from edge_spec.commands.verdict import CLEAR, UNFINISHED
+from edge_spec.drafting.letters import Letters
 from edge_spec.grammar.network import Network
 from edge_spec.results import ACCEPT, CONFIRM, REJECT, Alternative, Transcript, joined
 from edge_spec.search.hypothesis import Hypothesis
+from edge_spec.search.speculative import Verified
+from edge_spec.search.tree import Node, Tree
+
+_WRITTEN = 0.7  # of the sounds that the head hears. A text with fewer has not reached the end
+_STRAY = 3  # sounds, which noise may add
+
+
+def to_the_last_sound(
+    letters: Letters, heard: Posteriors, guide: GrammarGuide, tree: Tree, node: Node, _: Verified
+) -> tuple[int, float]:
+    """A choice for `greedy`. Whisper is apt to stop after "Note.", which would lose the note."""
+    found, end = tree.candidates(node), tree.options.end
+    if found.best()[0] != end:
+        return found.best()
+    text = guide.spelling.tokenizer.decode(node.text).strip()
+    is_short = len(heard.lexicon.usual(text)) < _WRITTEN * len(heard.symbol_frames) - _STRAY
+    guessed = letters.path().tokens if is_short and letters.are_used else []
+    others = [token for token in (*found.tokens.tolist(), *guessed) if token < end]
+    if not (is_short and others and guide.can_go_on(text)):
+        return found.best()
+    return max(zip(others, tree.log_probs(node, others), strict=True), key=lambda pair: pair[1])
 
 
 def dictated_words(text: Worded, dictated: str, phonetic: PhoneticKey) -> range:

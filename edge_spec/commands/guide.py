@@ -49,6 +49,10 @@ class GrammarGuide:
         self.drafter = GrammarDrafter(spelling, start)
         self.forced_drafter = Drafts(self.drafter, None, _FORCED)
 
+    @property
+    def has_dictation(self) -> bool:
+        return bool(self._loose and self._loose.has_dictation)
+
     def prepare(self) -> None:
         """Do now what the first command would otherwise wait for."""
         self.mask(self.start)

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from edge_spec.commands.changes import Worded
-from edge_spec.commands.dictating import dictated_words, fixed_parts, without
+from edge_spec.commands.dictating import dictated_words, fixed_parts, to_the_last_sound, without
 from edge_spec.commands.evidence import examine
 from edge_spec.commands.gate import Nominee, nominee_of
 from edge_spec.commands.guide import Drafts, GrammarGuide
@@ -51,7 +51,7 @@ from edge_spec.grammar.budget import OverBudget
 from edge_spec.grammar.sources import DELAYED_COMMAND
 from edge_spec.results import ACCEPT, CONFIRM, REJECT
 from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.search.speculative import greedy
+from edge_spec.search.speculative import greedy, likeliest
 from edge_spec.search.tree import Tree
 from edge_spec.text.languages import family
 from edge_spec.text.sounds import begins_like
@@ -134,7 +134,11 @@ class Interpreter:
         self, tree: Tree, drafter: Drafter | None, earlier: Sequence[Scored] = ()
     ) -> tuple[Hypothesis, Judgement]:
         """The free text, and the verdict. `earlier` is a first model's, if this is the second."""
-        ((free,),) = tree.run(greedy(tree, self._drafter(drafter, earlier, tree.options.end)))
+        letters, heard, choose = self.recording.letters, self.posteriors, likeliest
+        if self._guide.has_dictation and letters and heard:
+            choose = partial(to_the_last_sound, letters, heard, self._guide)
+        drafter = self._drafter(drafter, earlier, tree.options.end)
+        ((free,),) = tree.run(greedy(tree, drafter, choose))
         try:
             return free, self._judged(tree, Worded.of(free, self._phonetic), earlier)
         except OverBudget:

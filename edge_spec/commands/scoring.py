@@ -16,6 +16,7 @@ from edge_spec.search.constrained import FORGIVEN, Frame
 from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.tree import Tree
 
+_MOST_ROWS = 400  # a pass has room for 512
 Pieces = list[list[int]]  # the tokens that stand for each of the command's words in the free text
 
 
@@ -94,10 +95,17 @@ class Scorer:
 
     def scored(self, texts: Sequence[tuple[Pieces, float]], margin: float) -> list[Hypothesis]:
         """Each comes with a penalty. One that is already out of reach where it leaves the free
-        text costs no row."""
+        text costs no row, and of very long ones only the likeliest are scored."""
         tree, known = self._tree, [self._walk(*each) for each in texts]
         bound = min((each.cost for each in known if each.finished), default=math.inf) + margin
         wanted = [(text, own) for text, own in zip(texts, known, strict=True) if own.cost <= bound]
+        wanted.sort(key=lambda pair: pair[1].cost)
+        rows = accumulate(len(own.tokens) * (not own.finished) for _, own in wanted)
+        wanted = [
+            pair
+            for pair, n in zip(wanted, rows, strict=True)
+            if n <= _MOST_ROWS or pair[1].finished
+        ]
         drafts = (Draft.chain(own.tokens) for _, own in wanted if not own.finished)
         tree.grow(node for draft in drafts for node in tree.attach(tree.root, draft))
         return [

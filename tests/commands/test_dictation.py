@@ -6,11 +6,17 @@ import subprocess
 import sys
 
 import pytest
-from engine_tools import recognizer
+from engine_tools import engine, recognizer, tokenizer
 from grammar_tools import grammar
 from live_support import EXAMPLES, audio
 
 from edge_spec import Commands, Dictation, Listener
+from edge_spec.commands.changes import Worded
+from edge_spec.commands.phonetic import PhoneticKey
+from edge_spec.commands.scoring import Scorer
+from edge_spec.search.hypothesis import Hypothesis, SearchOptions
+from edge_spec.search.tree import Tree
+from edge_spec.text.spoken import speech
 
 NOTES = grammar(
     {"Note": "note {text} [end note]", "Lights": "turn on the kitchen lights"},
@@ -85,3 +91,14 @@ def test_the_inspection_example():
     assert "I heard: the pressure is 4.2 bar. Is that right?" in said
     assert "seal next week" in record.pop("notes")[0]
     assert record == {"asset": "P247", "pressure": 4.3, "temperature": 65, "guard": "loose"}
+
+
+def test_many_candidates_for_a_long_text_fit_in_one_pass():
+    options = SearchOptions(tokenizer().opening("en", "transcribe"), tokenizer().end, 224)
+    tree = Tree(engine().open(engine().encode(audio("note"), True)), options)
+    phonetic = PhoneticKey(tokenizer().decode, speech("en"))
+    tokens = tokenizer().encode(" so" + " on and" * 70)
+    whole = Worded.of(Hypothesis(tokens, [0.0] * (len(tokens) + 1), True), phonetic)
+    scorer = Scorer(tree, whole, range(len(whole.keys)), phonetic)
+    texts = [([[token], *scorer.own[1:]], 0.0) for token in range(300, 310)]
+    assert 0 < len(scorer.scored(texts, 1e9)) < len(texts)
