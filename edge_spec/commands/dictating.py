@@ -16,22 +16,22 @@ from edge_spec.search.hypothesis import Hypothesis
 from edge_spec.search.speculative import Verified
 from edge_spec.search.tree import Node, Tree
 
-_WRITTEN = 0.7  # of the sounds that the head hears. A text with fewer has not reached the end
-_STRAY = 3  # sounds, which noise may add
+_WRITTEN = 0.5  # of the sounds that the head hears. A text with fewer has not reached the end
+_OPENING, _NEXT = 8, 2  # tokens: of a text that is made to go on, and of the head's to do it with
 
 
-def to_the_last_sound(
+def past_the_opening(
     letters: Letters, heard: Posteriors, guide: GrammarGuide, tree: Tree, node: Node, _: Verified
 ) -> tuple[int, float]:
-    """A choice for `greedy`. Whisper is apt to stop after "Note.", which would lose the note."""
-    found, end = tree.candidates(node), tree.options.end
-    if found.best()[0] != end:
+    """A choice for `greedy`. Whisper is apt to stop after "Note.", which would lose the note.
+    Later in a text, to be made to go on only makes it invent words."""
+    if (found := tree.candidates(node)).best()[0] != tree.options.end:
         return found.best()
     text = guide.spelling.tokenizer.decode(node.text).strip()
-    is_short = len(heard.lexicon.usual(text)) < _WRITTEN * len(heard.symbol_frames) - _STRAY
-    guessed = letters.path().tokens if is_short and letters.are_used else []
-    others = [token for token in (*found.tokens.tolist(), *guessed) if token < end]
-    if not (is_short and others and guide.can_go_on(text)):
+    is_short = len(heard.lexicon.usual(text)) < _WRITTEN * len(heard.symbol_frames)
+    at = len(text.split())
+    is_due = is_short and letters.are_used and len(node.text) <= _OPENING and guide.can_go_on(text)
+    if not (others := letters.path().tokens[at : at + _NEXT] if is_due else []):
         return found.best()
     return max(zip(others, tree.log_probs(node, others), strict=True), key=lambda pair: pair[1])
 

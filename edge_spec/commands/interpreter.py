@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_spec.commands.changes import Worded
-from edge_spec.commands.dictating import dictated_words, fixed_parts, to_the_last_sound, without
+from edge_spec.commands.dictating import dictated_words, fixed_parts, past_the_opening, without
 from edge_spec.commands.evidence import examine
 from edge_spec.commands.gate import Nominee, nominee_of
 from edge_spec.commands.guide import Drafts, GrammarGuide
@@ -136,7 +136,7 @@ class Interpreter:
         """The free text, and the verdict. `earlier` is a first model's, if this is the second."""
         letters, heard, choose = self.recording.letters, self.posteriors, likeliest
         if self._guide.has_dictation and letters and heard:
-            choose = partial(to_the_last_sound, letters, heard, self._guide)
+            choose = partial(past_the_opening, letters, heard, self._guide)
         drafter = self._drafter(drafter, earlier, tree.options.end)
         ((free,),) = tree.run(greedy(tree, drafter, choose))
         try:

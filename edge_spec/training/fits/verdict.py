@@ -48,7 +48,7 @@ _UNSIGNED = frozenset(
     "head_blur head_exact head_value_word value_doubt missing_slot repeat".split()
 )
 _KINSHIP = 10.0  # how strongly one model's weights are drawn towards those of all three
-_WARINESS = 3.0  # for an unknown model, what should not happen counts this many times
+_WARINESS = 3.0  # times that a mistake counts, for an unknown model and in a wildcard
 _GATE_COST = 0.0005  # the most wrong actions that the gate may add, for each example
 _SEARCHED, _DRAFTED = 99.5, 97  # percent of the commands that are within each limit of the search
 _NO_COMMAND = {"denial", "negation", "other talk", "part", "question", "sound", "statement"}
@@ -228,7 +228,9 @@ def _choices(heard: Sequence[Heard], head: str, wariness: float = 1.0) -> Choice
             readings = (reading for n_best in command.n_bests for reading in n_best.readings)
             kept = [n for n, own in enumerate(readings) if not (may_ask and own.is_incomplete)]
             if evidence := command.evidence.get(head):
-                weight = 1.0 if any(command.right) else wariness
+                # Whisper is surer of misheard free words in clear speech than these examples show.
+                is_misheard = each.kind == "wildcard"
+                weight = 1.0 if any(command.right) else _WARINESS if is_misheard else wariness
                 own = [evidence[n] for n in kept], [command.right[n] for n in kept]
                 choices.append(Choice(*own, weight))
     return Choices(choices, _FEATURES)
