@@ -1,7 +1,7 @@
 """The strongest peers on coffee orders, each with all the domain knowledge that it can take.
 
 They are never dependencies. whisper-server is in conda-forge's whisper.cpp, and the others install
-with: pip install pocketsphinx && pip install --no-deps useful-moonshine-onnx
+with: pip install httpx pocketsphinx && pip install --no-deps useful-moonshine-onnx
 """
 
 import argparse
@@ -14,7 +14,6 @@ import wave
 from pathlib import Path
 from typing import Any
 
-import httpx
 import numpy as np
 
 from bench import harness, scoring
@@ -71,6 +70,8 @@ class WhisperCpp(_Peer):
     """Its server keeps the model loaded, and takes a short context for each request."""
 
     def __init__(self, model: str, threads: int, ggml: str) -> None:
+        import httpx
+
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         flags = f"-t {threads} --port {port} -l en -bo 1 -nt -nf -nfa -nlp".split()
