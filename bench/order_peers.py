@@ -118,7 +118,8 @@ class Sphinx(_Peer):
 
         self._decoder = decoder = Decoder(lm=None, loglevel="FATAL")
         for word, phones in _UNKNOWN_TO_SPHINX.items():
-            decoder.add_word(word, phones, False)
+            if not decoder.lookup_word(word):
+                decoder.add_word(word, phones, False)
         whole = Choice(*(each.expression for each in network_of(Grammar(grammar)).sentences))
         decoder.add_jsgf_string("orders", f"#JSGF V1.0; grammar g; public <s> = {_jsgf(whole)};")
         decoder.activate_search("orders")
