@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from edge_spec.drafting.map_drafter import MapDrafter
 
 HEADS = Path(__file__).parents[1] / "heads"
-_MAP_MISSES = 2
 _DEAREST_ROW = 0.12  # of a pass. Beyond it the head's drafts cost more than they save: bench/drafts
 _SIZES = {384: "tiny", 512: "base", 768: "small"}  # by the encoder's width
 
@@ -93,7 +92,6 @@ class Letters:
     ) -> None:
         self.model, self.rows, self._map = model, rows, token_map
         self.are_used = language in model.languages  # elsewhere only its phonemes are
-        self._misses = 0  # passes at which the map has known no more than the last word
 
     @cached_property
     def logits(self) -> Logits:
@@ -105,13 +103,8 @@ class Letters:
         return log_softmax(self.logits.letters)
 
     def propose(self, text: Sequence[int], limits: Limits) -> Draft:
-        """The head costs as much as a few passes, so a map that knows the text drafts alone."""
         if limits.row_cost > _DEAREST_ROW:
             return self._map.propose(text, limits) if self._map else Draft()
-        if self._map and self._misses <= _MAP_MISSES:
-            self._misses += not self._map.follow(text).is_sure
-            if self._misses <= _MAP_MISSES:
-                return self._map.propose(text, limits)
         return self.drafter.propose(text, limits)
 
     def path(self) -> CtcPath:

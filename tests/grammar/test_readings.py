@@ -202,7 +202,7 @@ def test_each_step_has_its_own_limits():
 )
 def test_a_number_that_the_range_lacks_is_asked_for(body, said):
     (found,) = incomplete(network_of(grammar("it is {x} now", x=body)), f"it is {said} now")
-    assert found.holes[0].slots == ("x",)
+    assert found.slots[0].names == ("x",)
 
 
 @pytest.mark.parametrize(

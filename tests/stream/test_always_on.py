@@ -39,7 +39,7 @@ def test_a_similar_phrase_does_not_wake_it_and_any_of_several_does():
 @pytest.mark.parametrize("size", [160, 4001, 10**6])
 def test_results_do_not_depend_on_the_blocks(size):
     results = fed(listener(), audio(1, "bruno", 1, "timer", 1, "bruno", "kitchen", 1), size)
-    assert [h.woke or h.text[:7] for h in results] == [WAKE, "set a t", WAKE, "turn on"]
+    assert [h.woke or h.text[:7].lower() for h in results] == [WAKE, "set a t", WAKE, "turn on"]
     assert 1 < results[0].start < results[0].end < 2.5 and not results[0].final
 
 

@@ -119,7 +119,7 @@ def test_a_models_few_sinks_get_keys_of_their_own(kernels):
     heard = Weights(folder, "encoder", lambda: encoder_arrays(folder))
     said = Weights(folder, "decoder", lambda: decoder_arrays(folder))
     stored, whole = dict(padding.padding_arrays(heard, said, team)), Encoder(heard, None, team)
-    sinks = padding._rare_sinks(whole, padding._donor("timer.flac"))
+    sinks = padding._rare_sinks(whole, padding.donor("timer.flac"))
     stands_for = np.exp(folding.padding_bias(stored["stretches"], folding.FIRST_STORED))
     assert 5 <= len(sinks) <= 20
     assert stands_for[np.isin(padding._stored_rows(sinks), sinks)].sum() == len(sinks)
