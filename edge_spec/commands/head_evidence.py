@@ -64,8 +64,8 @@ def heard(
 
 def _value_words(text: str, names: Sequence[str]) -> list[int]:
     """If the text says the values in other words, all its words count."""
-    words, listed = re.sub(r"[^\w\s]", "", text.casefold()).split(), " ".join(names).casefold()
-    found = [n for n, word in enumerate(words) if word in re.sub(r"[^\w\s]", "", listed).split()]
+    words, listed = (re.sub(r"[^\w\s]", "", t.casefold()).split() for t in (text, " ".join(names)))
+    found = [n for n, word in enumerate(words) if word in listed]
     return found or list(range(len(text.split()) * bool(names)))
 
 

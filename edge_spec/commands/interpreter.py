@@ -92,9 +92,7 @@ class Interpreter:
         self._lexicon = letters.model.lexicon(family(guide.language)) if letters else None
         self._weights = weights_of(policy.size, self._lexicon)
         self.has_phonemes = head_of(self._lexicon) == WITH_PHONEMES
-        self.n_bests: list[
-            list[NBest]
-        ] = []  # for each command that it has judged, one for each way
+        self.n_bests: list[list[NBest]] = []  # for each command judged, one for each way
 
     @cached_property
     def posteriors(self) -> Posteriors | None:
@@ -179,7 +177,9 @@ class Interpreter:
         earlier: Sequence[Scored],
     ) -> Part:
         scored, is_complete = list[Scored](), True
-        heard = [self._n_best(tree, whole, clause, guide, earlier) for clause in ways]
+        scorers = [Scorer(tree, whole, clause.words, self._phonetic) for clause in ways]
+        pairs = zip(ways, scorers, strict=True)
+        heard = [self._n_best(tree, whole, *pair, guide, earlier) for pair in pairs]
         self.n_bests.append([n_best for n_best, _ in heard])
         for n_best, posteriors in heard:
             is_complete &= n_best.is_complete
@@ -195,7 +195,7 @@ class Interpreter:
             judgement = judgement._replace(reason=FAR)
         if scored and (voice := self.recording.by_voice) and not ways[0].others:
             judgement = self._with_voice(voice, judgement, self._text(n_best.free))
-        free = Scorer(tree, whole, ways[-1].words, self._phonetic).free
+        free = scorers[-1].free
         if judgement.alternatives and (first := judgement.ranked[0].reading).dictated:
             return Part(free, self._of_dictation(judgement, first))
         return Part(free, judgement._replace(can_go_on=self._can_go_on(free, judgement)))
@@ -214,6 +214,7 @@ class Interpreter:
         tree: Tree,
         whole: Worded,
         clause: Clause,
+        scorer: Scorer,
         guide: GrammarGuide,
         earlier: Sequence[Scored],
     ) -> tuple[NBest, Posteriors | None]:
@@ -222,7 +223,6 @@ class Interpreter:
         marks = (whole.words(each, each + 1) for each in clause.marks)
         shared["mark_doubt"] = damped(max((-each.log_prob for each in marks), default=0))
         logits, posteriors = self._own_frames(whole, clause, shared)
-        scorer = Scorer(tree, whole, clause.words, phonetic)
         seeds = [each.reading.heard_part or each.reading.text for each in earlier]
         proposer = Proposer(tree, scorer, guide, phonetic, posteriors)
         found, is_complete, distance = proposer.candidates(self._policy.margin, seeds)

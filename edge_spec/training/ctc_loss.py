@@ -21,13 +21,8 @@ def ctc_loss(logits: np.ndarray, label: np.ndarray) -> tuple[float, np.ndarray]:
     if len(logits) < max(frames_needed(label), 1):
         return math.inf, np.zeros_like(logits)
     chances = _softmax(logits)
-    log_prob, occupancy, _ = _occupy(chances, label)
+    log_prob, occupancy = _occupy(chances, label)
     return -log_prob, ((chances - occupancy) * math.isfinite(log_prob)).astype(logits.dtype)
-
-
-def aligned_frames(logits: np.ndarray, label: np.ndarray) -> np.ndarray:
-    """The likeliest frame of each class of a label that fits."""
-    return _occupy(_softmax(logits), label)[2]
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:
@@ -36,14 +31,13 @@ def _softmax(logits: np.ndarray) -> np.ndarray:
 
 
 @numba.njit
-def _occupy(chances: np.ndarray, label: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """ln P(label), how likely each frame is to have each class given it, and each one's peak."""
+def _occupy(chances: np.ndarray, label: np.ndarray) -> tuple[float, np.ndarray]:
+    """ln P(label), and how likely each frame is to have each class given it."""
     states = np.zeros(2 * len(label) + 1, np.int64)  # the label, with a blank around each class
     states[1::2] = label
     forward, log_prob = _forward(chances, states)
     backward = _forward(chances[::-1], states[::-1])[0][::-1, ::-1]
     occupancy, shares = np.zeros(chances.shape), np.zeros(len(states))
-    peaks, frames = np.zeros(len(states)), np.zeros(len(states), np.int64)
     for frame in range(len(chances)):
         for state, kind in enumerate(states):  # both directions have counted the frame's own chance
             shares[state] = forward[frame, state] * backward[frame, state] / chances[frame, kind]
@@ -52,11 +46,8 @@ def _occupy(chances: np.ndarray, label: np.ndarray) -> tuple[float, np.ndarray, 
             occupancy[frame] = chances[frame]
             continue
         for state, kind in enumerate(states):
-            share = shares[state] / total
-            occupancy[frame, kind] += share
-            if share > peaks[state]:
-                peaks[state], frames[state] = share, frame
-    return log_prob, occupancy, frames[1::2]
+            occupancy[frame, kind] += shares[state] / total
+    return log_prob, occupancy
 
 
 @numba.njit
