@@ -19,7 +19,7 @@ from edge_spec.grammar.expressions import (
     Term,
     Value,
 )
-from edge_spec.grammar.readers import ANY, Cursor, Move, Reader, Wildcard
+from edge_spec.grammar.readers import ANY, Cursor, Reader, Wildcard
 from edge_spec.text.symbols import GAP
 
 _MOST_THREADS = 300_000  # in all that is kept: about 50 MB. Then it all goes, and is made anew
@@ -52,6 +52,7 @@ class Opening(NamedTuple):
 
 Thread = tuple[Reader, Cursor, Rest, int]  # the int counts the wildcards on the way here
 Counted = tuple[Rest, int]
+Moves = dict[str, list[Cursor]]  # by symbol
 
 
 class State:
@@ -77,10 +78,11 @@ class State:
 
     @cached_property
     def moves(self) -> dict[str, list[Thread]]:
+        """The threads that can read each symbol, as they are before it."""
         moves: dict[str, list[Thread]] = {}
-        for reader, cursor, rest, wildcards in self.readers():
-            for symbol, moved in self.automaton.moves(reader, cursor):
-                moves.setdefault(symbol, []).append((reader, moved, rest, wildcards))
+        for thread in self.readers():
+            for symbol in self.automaton.moves(thread[0], thread[1]):
+                moves.setdefault(symbol, []).append(thread)
         self.automaton.size += sum(map(len, moves.values()))
         return moves
 
@@ -94,8 +96,8 @@ class State:
         """Whether more than a skip word may follow."""
         return any(
             reader is not self.automaton.skips and not reader.only_pads(cursor)
-            for threads in self.moves.values()
-            for reader, cursor, _, _ in threads
+            for symbol in self.moves
+            for reader, cursor, _, _ in self._moved(symbol)
         )
 
     def after(self, symbols: str, wildcards: bool = True) -> "State | None":
@@ -110,22 +112,25 @@ class State:
             state = steps[symbol]
         return state
 
-    def without_values(self) -> "State":
-        """A state with the same future, which all the codes that have come this far share."""
-        threads = frozenset((r, r.forgotten(at), rest, n) for r, at, rest, n in self.threads)
-        return self.automaton.known(threads, self.rests)
-
     def _step(self, symbol: str, wildcards: bool) -> "State | None":
         moves = self.moves
         if wildcards and (symbol == GAP or ANY not in moves):
             return self.after(symbol, wildcards=False)
         if symbol != GAP:
             keys = {symbol, symbol.lower(), ANY if wildcards else symbol}
-            return self.automaton.state([each for key in keys for each in moves.get(key, ())])
+            return self.automaton.state([each for key in keys for each in self._moved(key)])
         if GAP not in moves:
             return self
-        state = self.automaton.state(moves[GAP], self)
+        state = self.automaton.state(self._moved(GAP), self)
         return self if state is self else state and state.after(GAP)
+
+    def _moved(self, symbol: str) -> list[Thread]:
+        """No state holds a code's value, so all codes that have come equally far share one."""
+        return [
+            (reader, reader.forgotten(moved), rest, wildcards)
+            for reader, cursor, rest, wildcards in self.moves.get(symbol, ())
+            for moved in self.automaton.moves(reader, cursor)[symbol]
+        ]
 
 
 class Automaton:
@@ -152,19 +157,20 @@ class Automaton:
             threads, rests = threads | staying.threads, rests | staying.rests
             if (threads, rests) == (staying.threads, staying.rests):
                 return staying
-        return self.known(threads, rests) if threads or rests else None
-
-    def known(self, threads: frozenset[Thread], rests: frozenset[Counted]) -> State:
+        if not (threads or rests):
+            return None
         if (threads, rests) not in self._states:
             self._check_size()
             self._states[threads, rests] = State(self, threads, rests)
             self.size += len(threads) + _THREADS_PER_STATE
         return self._states[threads, rests]
 
-    def moves(self, reader: Reader, cursor: Cursor) -> list[Move]:
+    def moves(self, reader: Reader, cursor: Cursor) -> Moves:
         moves = self._moves.get((reader, cursor))
         if moves is None:
-            moves = self._moves[reader, cursor] = list(reader.moves(cursor))
+            moves = self._moves[reader, cursor] = {}
+            for symbol, moved in reader.moves(cursor):
+                moves.setdefault(symbol, []).append(moved)
             self.size += 1 + len(moves)
         return moves
 
@@ -182,7 +188,7 @@ class Automaton:
         self._states: dict[object, State] = {}
         self._rests: dict[object, Rest] = {}
         self._starts: dict[tuple[Sentence, ...], State | None] = {}
-        self._moves: dict[tuple[Reader, Cursor], list[Move]] = {}
+        self._moves: dict[tuple[Reader, Cursor], Moves] = {}
         self.notes: dict[object, Any] = {}  # for others to cache in
         self.size = 0
 

@@ -18,6 +18,7 @@ _ITEM = re.compile(r"\[(?![^]]*(?:--|&&|\|\||~~))(?:\\.|[^][\\])+]|\\[dw\W]|[^\\
 _REPEAT = re.compile(r"\?|\{(\d{0,4})(,?)(\d{0,4})}")
 _END = -1
 _LONE = "\0"  # owed after a gap: a lower-case letter that is a word by itself
+_BEGUN = "\1"  # and a symbol: the rest of any word that begins with that. Hundreds could be next
 
 
 class _Position(NamedTuple):
@@ -47,16 +48,24 @@ class Code(Reader):
     def moves(self, cursor: Cursor) -> Iterator[Move]:
         code, position, owed = cursor
         if owed == _LONE:
-            for word, written, after in self._words(position):
-                if word.isupper():
-                    yield word.lower(), (code + written, after, GAP)
+            for first, own in self._words(position).items():
+                if first.isupper():
+                    yield from ((w.lower(), (code + text, after, GAP)) for w, text, after in own)
+        elif owed.startswith(_BEGUN):
+            for word, written, after in self._words(position)[owed[1]]:
+                if word[1:]:
+                    yield word[1], (code + written, after, word[2:])
         elif owed:
             yield owed[0], (code, position, owed[1:])
         elif words := self._words(position):
             yield GAP, (code, position, _LONE)
-            for word, written, after in words:
-                if not word.isdigit() or code[-1:].isdigit() or code[-1:] == ".":
-                    yield word[0], (code + written, after, word[1:])
+            for first, own in words.items():
+                if not first.isdigit() or code[-1:].isdigit() or code[-1:] == ".":
+                    yield from (
+                        (w, (code + text, after, "")) for w, text, after in own if w == first
+                    )
+                    if len(own[-1][0]) > 1:
+                        yield first, (code, position, _BEGUN + first)
             for dash in self._speech.dashes if code else ():
                 yield dash[0], (code, position, dash[1:])
             for after in self._after_dot(position) if code else ():
@@ -72,7 +81,11 @@ class Code(Reader):
 
     def forgotten(self, cursor: Cursor) -> Cursor:
         code, position, owed = cursor
-        return code and ("A" if code[-1].isalpha() else "0"), position, owed
+        return (
+            code and ("0" if code[-1].isdigit() else "." if code[-1] == "." else "A"),
+            position,
+            owed,
+        )
 
     def words(self, cursor: Cursor) -> tuple[str, ...]:
         _, position, owed = cursor
@@ -115,9 +128,10 @@ class Code(Reader):
                 waiting += [after for after in following if after not in waiting]
         return found
 
-    def _said(self, position: int) -> list[tuple[str, str, int]]:
-        """Each word that may come next, what it adds to the code, and the position after it."""
-        said = []
+    def _said(self, position: int) -> dict[str, list[tuple[str, str, int]]]:
+        """By its first symbol, shortest first: each word that may come next, what it adds to the
+        code, and the position after it."""
+        said: dict[str, list[tuple[str, str, int]]] = {}
         for first in filter(None, self._next(position)):
             words = [(first.upper(), first), *self._speech.code_words[first]]
             if first.isdigit():
@@ -128,8 +142,9 @@ class Code(Reader):
                 ways = [("", position)]
                 for each in characters:
                     ways = [(w + x, b) for w, a in ways for x, b in self._next(a).get(each, ())]
-                said += [(word, written, after) for written, after in dict.fromkeys(ways)]
-        return said
+                for written, after in dict.fromkeys(ways):
+                    said.setdefault(word[0], []).append((word, written, after))
+        return {first: sorted(own, key=lambda each: len(each[0])) for first, own in said.items()}
 
     def _alternatives(self, text: str, index: int, depth: int) -> tuple[_Part, int]:
         if depth > _MOST_NESTING:

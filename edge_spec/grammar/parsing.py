@@ -1,8 +1,10 @@
 """The meaning of a text, once the automaton has named the sentences that it fits."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, product
 from string import ascii_letters
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
@@ -22,7 +24,7 @@ from edge_spec.grammar.expressions import (
 )
 from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.ranges import Range
-from edge_spec.grammar.readers import ANY, DICTATION, Cursor, Entry, Reader, Wildcard
+from edge_spec.grammar.readers import ANY, DICTATION, Entry, Reader, Wildcard
 from edge_spec.results import Intent
 from edge_spec.text.symbols import GAP, RATE, Scanned, plain
 
@@ -100,6 +102,10 @@ class _Parser:
         self._heard, self._spelling, self._spelled = heard, spelling, spelling(heard.text)
         self._skips, self._moves, self._notes = automaton.skips, automaton.moves, automaton.notes
         self._rates = len(RATE.findall(heard.text))
+        # The moves that each symbol takes, and none at the end.
+        self._keys = [(s, s.lower(), ANY) if s.isupper() else (s, ANY) for s in heard.symbols] + [
+            ()
+        ]
         self._known: dict[tuple[object, int], Ways] = {}
 
     def sentence(self, sentence: Sentence) -> Iterator[Meaning]:
@@ -148,47 +154,63 @@ class _Parser:
     def _read(self, part: Expression, start: int) -> Ways:
         ways = self._known.get((part, start))
         if ways is None:
-            ways = self._known[part, start] = {}
-            for end, way in self._ways(part, start):
-                self._note(ways, end, way)
+            self._budget.spend(1)
+            ways = self._known[part, start] = _READERS[type(part)](self, part, start)
         return ways
 
-    def _ways(self, part: Expression, start: int) -> Iterator[tuple[int, tuple[Piece, ...]]]:
-        if isinstance(part, Blank):
-            is_supplied = any(
-                map(str.isalnum, part.text)
-            )  # a word that may go unsaid by a missing slot
-            yield start, (Piece(part.text, "" if is_supplied else part.text),)
-        elif isinstance(part, Term):
-            for begin, (skipped, *_) in self._skip(start).items():
-                for end, entry in self._entries(part.reader, begin):
-                    if end > begin + 1 or not self._is_buried_symbol(part.reader, entry, begin):
-                        yield end, (*skipped, self._piece(part, entry, begin, end))
-        elif isinstance(part, Choice):
-            heard = {self._heard.symbols[at : at + 1].lower() for at in self._skip(start)}
-            for item in part.items:
-                firsts = self._firsts(item)
-                if item.nullable or ANY in firsts or not heard.isdisjoint(firsts):
-                    yield from _each(self._read(item, start))
-        elif isinstance(part, Series):
-            reached: Ways = {start: [()]}
-            for item in part.items:
-                before, reached = reached, {}
-                for middle, way in _each(before):
-                    for end, more in _each(self._read(item, middle)):
+    def _blank(self, part: Blank, start: int) -> Ways:
+        return {start: [_unsaid(part.text)]}
+
+    def _term(self, part: Term, start: int) -> Ways:
+        ways: Ways = {}
+        for begin, (skipped, *_) in self._skip(start).items():
+            for end, entry in self._entries(part.reader, begin):
+                if end > begin + 1 or not self._is_buried_symbol(part.reader, entry, begin):
+                    self._note(ways, end, (*skipped, self._piece(part, entry, begin, end)))
+        return ways
+
+    def _choice(self, part: Choice, start: int) -> Ways:
+        heard = "".join([self._heard.symbols[at : at + 1] for at in self._skip(start)]).lower()
+        if (options := self._notes.get((part, heard))) is None:
+            firsts = ((item, self._firsts(item)) for item in part.items)
+            options = [i for i, own in firsts if i.nullable or not own.isdisjoint([ANY, *heard])]
+            self._notes[part, heard] = options
+        found = [ways for item in options if (ways := self._read(item, start))]
+        if len(found) == 1:
+            return found[0]
+        ways = {}
+        for end, way in chain.from_iterable(map(_each, found)):
+            self._note(ways, end, way)
+        return ways
+
+    def _series(self, part: Series, start: int) -> Ways:
+        reached: Ways = {start: [()]}
+        for item in part.items:
+            before, reached = reached, {}
+            self._budget.spend(len(before))
+            for middle, openings in before.items():
+                if type(item) is Blank:
+                    reached[middle] = [way + _unsaid(item.text) for way in openings]
+                    continue
+                for way, (end, endings) in product(openings, self._read(item, middle).items()):
+                    for more in endings:
                         self._note(reached, end, way + more)
-                if not reached:
-                    return
-            yield from _each(reached)
-        elif isinstance(part, Permutation):
-            yield from _each(self._read(part.opened, start))
-        elif isinstance(part, Value):
-            for end, way in _each(self._read(part.inner, start)):
-                written, entry = _written(way), part.entry
-                entry = entry._replace(value=written) if entry.value is None else entry
-                inner = (p._replace(written="", spelled="") for p in way if p.slot)
-                piece = Piece(written, "".join(p.spelled for p in way), part.slot, entry)
-                yield end, (*inner, piece)
+            if not reached:
+                break
+        return reached
+
+    def _permutation(self, part: Permutation, start: int) -> Ways:
+        return self._read(part.opened, start)
+
+    def _value(self, part: Value, start: int) -> Ways:
+        ways: Ways = {}
+        for end, way in _each(self._read(part.inner, start)):
+            written, entry = _written(way), part.entry
+            entry = entry._replace(value=written) if entry.value is None else entry
+            inner = (p._replace(written="", spelled="") for p in way if p.slot)
+            piece = Piece(written, "".join(p.spelled for p in way), part.slot, entry)
+            self._note(ways, end, (*inner, piece))
+        return ways
 
     def _is_buried_symbol(self, reader: Reader, entry: Entry, at: int) -> bool:
         """One letter stands for a word only by itself, so that "ms" is not "meter[s]"."""
@@ -200,7 +222,9 @@ class _Parser:
         return is_joined and len(plain(entry.written or "")) > 1
 
     def _note(self, ways: Ways, end: int, way: tuple[Piece, ...]) -> None:
-        group = ways.setdefault(end, [])
+        if not (group := ways.get(end)):
+            ways[end] = [way]
+            return
         self._budget.spend(1 + len(group) / 8)
         if way not in group:
             group.append(way)
@@ -212,7 +236,7 @@ class _Parser:
         if part not in self._notes:
             firsts = set()
             if isinstance(part, Term):
-                symbols = (symbol for symbol, _ in self._moves(part.reader, part.reader.start))
+                symbols = self._moves(part.reader, part.reader.start)
                 firsts = {ANY if symbol == GAP else symbol.lower() for symbol in symbols}
             for item in [part.inner] if isinstance(part, Value) else getattr(part, "items", ()):
                 firsts |= self._firsts(item)
@@ -243,24 +267,43 @@ class _Parser:
                         waiting.append(end)
         return self._known[None, start]
 
-    def _entries(self, reader: Reader, start: int) -> Iterator[tuple[int, Entry]]:
-        symbols = self._heard.symbols
-        cursors: dict[Cursor, None] = {reader.start: None}
-        for index in range(start, len(symbols) + 1):
-            moves = [move for cursor in cursors for move in self._moves(reader, cursor)]
-            for symbol, cursor in moves if index in self._heard.gaps else ():  # it grows
-                if symbol == GAP and cursor not in cursors:
-                    cursors[cursor] = None
-                    moves += self._moves(reader, cursor)
-            for cursor in cursors if index > start else ():
-                yield from ((index, entry) for entry in reader.entries(cursor))
-            heard = symbols[index : index + 1]
-            cursors = {at: None for symbol, at in moves if symbol in (heard, heard.lower(), ANY)}
-            if not cursors:
+    def _entries(self, reader: Reader, start: int) -> list[tuple[int, Entry]]:
+        moves, gaps, found = self._moves, self._heard.gaps, list[tuple[int, Entry]]()
+        cursors = [reader.start]
+        for index in range(start, len(self._keys)):
+            keys, reached = self._keys[index], []
+            for cursor in cursors:  # it grows
+                own = moves(reader, cursor)
+                if GAP in own and index in gaps:
+                    cursors += [each for each in own[GAP] if each not in cursors]
+                if index > start and (entries := reader.entries(cursor)):
+                    found += [(index, entry) for entry in entries]
+                for key in keys:
+                    if key in own:
+                        reached += own[key]
+            if not reached:
                 break
+            cursors = list(dict.fromkeys(reached)) if reached[1:] else reached
+        return found
 
     def _text(self, start: int, end: int) -> str:
         return self._heard.text[self._heard.offsets[start] : self._heard.offsets[end]]
+
+
+_READERS: dict[type, Callable[[_Parser, Any, int], Ways]] = {
+    Blank: _Parser._blank,
+    Term: _Parser._term,
+    Choice: _Parser._choice,
+    Series: _Parser._series,
+    Permutation: _Parser._permutation,
+    Value: _Parser._value,
+}
+
+
+@lru_cache(256)
+def _unsaid(text: str) -> tuple[Piece]:
+    """A space, a mark, or a word that may go unsaid beside a missing slot."""
+    return (Piece(text, "" if any(map(str.isalnum, text)) else text),)
 
 
 def _has_stray_minute(pieces: tuple[Piece, ...]) -> bool:

@@ -89,7 +89,11 @@ class SortedKeys(list[str]):
     """Sorted strings serve as a trie that costs nothing to build: a node is a prefix."""
 
     def span(self, prefix: str) -> range:
-        return range(bisect_left(self, prefix), bisect_left(self, prefix + _LAST))
+        return range(bisect_left(self, prefix), self.after(prefix))
+
+    def after(self, prefix: str) -> int:
+        """The index after the last string that has a prefix."""
+        return bisect_left(self, prefix + _LAST)
 
     def branches(self, prefix: str) -> Iterator[str]:
         """The symbols that follow a prefix."""

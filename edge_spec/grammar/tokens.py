@@ -87,14 +87,14 @@ class Spelling:
         (keys, tokens), found = self.vocabulary, list[int]()
         waiting = [("", cursor)]
         for prefix, reached in waiting:  # it grows
-            for symbol, moved in automaton.moves(reader, reached):
+            for symbol, moved in automaton.moves(reader, reached).items():
                 key = prefix + symbol.lower().strip(NUMBER)
                 found += (exact := tokens.get(key, ()))
                 if not (prefix or exact or symbol.isascii()):  # it begins with a token of bytes
                     found += [self._encode(space + symbol)[0] for space in ("", " ")]
                 go_on = symbol not in (ANY, GAP) and len(waiting) < _MOST_MASK_STEPS
                 if go_on and len(keys.span(key)) > bool(exact):
-                    waiting.append((key, moved))
+                    waiting += [(key, reader.forgotten(each)) for each in moved]
         automaton.size += 1 + len(found) // _TOKENS_PER_THREAD
         return list(set(found))
 

@@ -45,6 +45,7 @@ class Alphabet(dict[int, str]):
     def __init__(self, in_one_script: Callable[[str], str] | None) -> None:
         """Whisper writes a language that has two scripts in either."""
         self._word_key, self._in_one_script = lru_cache(1 << 14)(self._scan_word), in_one_script
+        self._scan_character = lru_cache(1 << 12)(self.scan)
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
@@ -85,12 +86,12 @@ class Alphabet(dict[int, str]):
         kept, offsets, gaps, before = list[str](), [], {0}, GAP
         for offset, character in enumerate(text):
             held = len(before) - 1
-            symbols, before = self.scan(character, before)
+            symbols, before = self._scan_character(character, before)
             for symbol in symbols:
                 if symbol == GAP:
                     gaps.add(len(kept))
                 else:
-                    signed = any(mark in symbols for mark in "-.,")
+                    signed = held and any(mark in symbols for mark in "-.,")
                     kept.append(symbol)
                     offsets.append(offset - held * signed)
         return Scanned(text, "".join(kept), [*offsets, len(text)], gaps | {len(kept)})

@@ -4,6 +4,7 @@ import pytest
 from grammar_tools import document, grammar, numbers
 
 from edge_spec import EdgeSpecError, Grammar, Intent
+from edge_spec.grammar.grammar import network_of
 
 
 def value(body, text, language="en"):
@@ -175,3 +176,10 @@ def test_a_rate_is_not_its_unit(units, text, unit):
     made = grammar("it is {n} {unit}[s]", n=numbers(0, 9, fractions="tenths"), unit=units)
     found = made.match(f"It is {text}.")
     assert (found and found.slots["unit"]) == unit
+
+
+def test_codes_of_one_length_share_their_states_and_keep_their_values():
+    given = grammar("part {code}", code={"code": "[A-Z]{2}[0-9]{3}"})
+    start = network_of(given).start()
+    assert start.after("part AB #1") is start.after("part XY #7") is not None
+    assert given.match("part XY seven one two").slots == {"code": "XY712"}
