@@ -19,17 +19,22 @@ import numpy as np
 from bench import harness
 from bench.data import Case
 from edge_spec.benchmark.measuring import Row, measure
+from edge_spec.checkpoints.models import model_folder
+from edge_spec.drafting.letters import head_of
 from edge_spec.training.speaker import VOICES, Speaker
 from edge_spec.training.texts import plain_lines
 
 _MAINTENANCE = Path(__file__).parents[1] / "examples" / "maintenance"
-_CLIPS = 40
+_PEERS, _CLIPS = Path(__file__).with_name("draft_peers.py"), 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     harness.add_common(parser)
     harness.add_parts(parser, paper, crossed)
-    parser.add_argument("--kernels", default="auto")
+    add = parser.add_argument
+    add("--kernels", default="auto")
+    add("--medusa", type=harness.absolute, metavar="FILE", help="from the training step `medusa`")
+    add("--ctc-head", type=harness.absolute, metavar="FILE", help="trained on the coffee orders")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -40,6 +45,8 @@ def run(args: argparse.Namespace) -> None:
 def paper(args: argparse.Namespace) -> Iterator[str]:
     commands = (_MAINTENANCE / "held-out.txt").read_text("utf-8").splitlines()
     coffee, rows = args.data / "coffee" / "corpus.txt", []
+    medusa = {"runner": f"{_PEERS}:Medusa", "heads": args.medusa}
+    has_head = bool(head_of(model_folder(args.model), True))
     for name, cases, corpus in (
         ("coffee", harness.clips(args, "coffee"), coffee),
         ("maintenance", _said(commands[: args.limit]), _MAINTENANCE / "templates.yaml"),
@@ -47,10 +54,20 @@ def paper(args: argparse.Namespace) -> Iterator[str]:
     ):
         settings: dict[str, dict[str, Any]] = {
             "plain": {"letters": False},
+            "a draft model": {"runner": f"{_PEERS}:DraftModel"},
+            "Medusa": medusa,
             "the map alone": {"letters": False, "token_map": corpus},
             "the head alone": {},
             "the one drafter": {"token_map": corpus},
+            "Medusa and the head": medusa | {"letters": True},
         }
+        for label in list(settings):
+            lacks_a_head = not has_head and ("the head" in label or label == "the one drafter")
+            if lacks_a_head or ("Medusa" in label and not args.medusa):
+                del settings[label]
+        if name == "coffee" and args.ctc_head:
+            trained = {"token_map": corpus, "ctc_head": args.ctc_head}
+            settings |= {"a CTC head": trained, "in fast mode": trained | {"mode": "fast"}}
         arms = [
             harness.arm(args, language="en", kernels=args.kernels, **s) for s in settings.values()
         ]

@@ -10,12 +10,13 @@ from typing import Any, cast
 
 import numpy as np
 
-from edge_spec.drafting.blend import Blend, fitted
+from edge_spec.drafting.blend import Blend
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.forms import Forms
 from edge_spec.drafting.map_drafter import MapDrafter
+from edge_spec.drafting.odds import odds
 from edge_spec.drafting.sequence import Guess
-from edge_spec.drafting.spelling import Speller
+from edge_spec.drafting.spelling import Speller, Word
 from edge_spec.errors import EdgeSpecError
 from edge_spec.kernels import cpu
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
@@ -102,10 +103,12 @@ def evaluate_file(
 
 def _as_heard(line: str, speller: Speller, random: Random) -> Guess:
     """As the general head would guess it. It gets some words wrong, and then mostly doubts them."""
-    words, misheard = re.findall(r"[\w']+", line), fitted()["misheard"]
+    words, misheard = re.findall(r"[\w']+", line), odds()["misheard"]
     wrong = [random.random() < misheard for _ in words]
     heard = (word[:-1] + "z" if own else word for word, own in zip(words, wrong, strict=True))
-    return speller.guess([(w, 0.7 if own else 0.85) for w, own in zip(heard, wrong, strict=True)])
+    return speller.guess(
+        [Word(w, 0.7 if own else 0.85) for w, own in zip(heard, wrong, strict=True)]
+    )
 
 
 def _times(

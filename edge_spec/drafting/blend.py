@@ -4,22 +4,19 @@ The head knows the sounds, and the map knows how the domain goes on and how Whis
 each node their guesses compete by odds that training/fits/drafts.py has fitted.
 """
 
-import json
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
 from itertools import accumulate
 from operator import mul
-from pathlib import Path
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
 from edge_spec.drafting.map_drafter import MapDrafter
+from edge_spec.drafting.odds import odds
 from edge_spec.drafting.predictor import Match
 from edge_spec.drafting.sequence import Guess, Places, SequenceDrafter
 
-FILE = Path(__file__).with_name("odds.json")
 _RARE = 0.002  # a probability, below which a map's word for a token says no more
 _PATIENCE = 3  # tokens that a map may fail to foresee, beyond those that it has foreseen
 _WORTH_A_LOOK = 0.02
@@ -39,18 +36,12 @@ class Support(NamedTuple):
     both: float
 
 
-@cache
-def fitted() -> dict[str, float]:
-    """The weights of `Support`, and the share of words that the head has `misheard`."""
-    return json.loads(FILE.read_text("utf-8"))
-
-
 class Blend(SequenceDrafter):
     def __init__(self, guess: Guess, token_map: MapDrafter, letters: Callable[[int], str]) -> None:
         """`letters` gives a token's letters and digits, in lower case."""
         super().__init__(guess.tokens, None, guess.doubts, guess.trust)
         self._map, self._letters = token_map, letters
-        self._odds = [fitted()[name] for name in Support._fields]
+        self._odds = [odds()[name] for name in Support._fields]
         own = list(map(letters, guess.tokens))
         self._said, self._starts = "".join(own), [0, *accumulate(map(len, own))]
         self._asks, self._end = token_map.asks(tuple(guess.tokens[:2])), guess.tokens[-1]
@@ -80,13 +71,13 @@ class Blend(SequenceDrafter):
         if not (state and state.context and places) or last == self._end:
             return super()._children(last, places, None)
         supports = self.supports(last, places, state)
-        odds = {
+        rated = {
             token: math.exp(sum(map(mul, self._odds, support)))
             for token, (support, _) in supports.items()
         }
-        scale, children = sum(places.values()) / (1 + sum(odds.values())), {}
+        scale, children = sum(places.values()) / (1 + sum(rated.values())), {}
         for token, (_, after) in supports.items():
-            if (chance := odds[token] * scale) > _WORTH_A_LOOK:
+            if (chance := rated[token] * scale) > _WORTH_A_LOOK:
                 share = chance / sum(after.values())
                 children[token] = {place: p * share for place, p in after.items()}
         return children

@@ -10,7 +10,7 @@ from edge_spec.drafting.habits import EDGE, Habits, Step
 
 # A branch saves a pass only if it holds to its end, so it must pay for the rows that are still to
 # come. Those further off than this are not counted: another slip would cost that pass anyway.
-_HORIZON = 5
+_HORIZON = 3
 # How likely each departure from the guess is, when nothing foresaw it.
 _REPLACED, _INSERTED, _SKIPPED, _JUMPED = 0.01, 0.006, 0.03, 1e-4
 _NEGLIGIBLE = 1e-3

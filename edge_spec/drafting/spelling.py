@@ -9,14 +9,17 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
+from operator import mul
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from edge_spec.drafting.habits import Step
+from edge_spec.drafting.odds import odds
 from edge_spec.drafting.sequence import Guess
-from edge_spec.drafting.symbol_search import Graph, SymbolSearch
+from edge_spec.drafting.symbol_search import Aligner, Graph, SymbolSearch
 from edge_spec.kernels.team import Team
 from edge_spec.storage import checksum_of, loaded
 from edge_spec.text.letters import APOSTROPHE, LETTERS, SPACE
@@ -30,10 +33,31 @@ _MARGIN = 10  # nats
 # letter, at a price.
 _PER_LOG_RANK, _COMMONEST, _OTHER_WORD, _OTHER_LETTER = 0.6, 250, 10.0, 1.5
 _AFTER_A_NUMBER = 0.6  # a unit may get a hyphen or an abbreviation
-_LEAST_TRUST, _MOST_TRUST = 0.55, 0.9  # that the model writes a word, by the head's doubt of it
+_USUAL_GAP, _LONG_PAUSE = 5, 25  # frames between two words
+_WORTH_A_LOOK = 0.15  # the chance of a comma
+KINDS = "word", "comma"  # of the fitted odds
 _ENDINGS = ("s", "t", "d", "m", "ll", "re", "ve")  # after an apostrophe
 _WORD = re.compile(r"Ġ([A-Za-z][a-z]+|[aI])")
 _SMALL = 10  # the model writes a number up to this either way
+
+
+class Word(NamedTuple):
+    text: str
+    trust: float  # the chance that the model writes it too
+    comma: float = 0.0  # and that it first writes a comma
+
+
+class Signs(NamedTuple):
+    """What those chances are fitted on."""
+
+    bias: float
+    doubt: float  # the head's, in all the word's frames
+    overruled: float  # by how much other letters fit those better
+    pause: float  # before it
+    short_pause: float
+    rarity: float
+    is_unlisted: float  # in the vocabulary
+    shortness: float
 
 
 class Speller:
@@ -43,43 +67,63 @@ class Speller:
         self._team = team
         self._small = {n: word for word, n in _digits().items() if int(n) <= _SMALL}
         self.letters = cache(self._letters)
-        self.stop, self._question = (tokenizer.encode(mark)[0] for mark in ".?")
+        self.stop, self._question, self._comma = (tokenizer.encode(mark)[0] for mark in ".?,")
 
     @cached_property
     def _search(self) -> SymbolSearch:
         assert self._team
         entry = f"words/{_GRAPH}-{self._tokenizer.end}"
         graph = loaded(entry, partial(_save, self._tokenizer), _load)
-        return SymbolSearch(graph, self._team, 1, _MARGIN)
+        return SymbolSearch(graph, self._team, 1)
+
+    @cached_property
+    def _aligner(self) -> Aligner:
+        assert self._team
+        return Aligner(self._team)
 
     def _letters(self, token: int) -> str:
         return "".join(filter(str.isalnum, self._tokenizer.decode([token]).lower()))
 
-    def words(self, log_probs: np.ndarray) -> list[tuple[str, float]]:
-        """Each word, with the chance that the model writes it too."""
-        found, _ = self._search.run(log_probs)
-        if not found:
-            return []
-        (classes, frames, _), words = found[0], []
-        letters = "".join(LETTERS[each] for each in classes)
-        # Where the head doubts a letter, or the dictionary overrules it, the word is often wrong.
-        own = log_probs[frames, classes].tolist()
-        for word in re.finditer(r"\S+", letters):
-            doubt = -sum(own[word.start() : word.end()]) / len(word[0])
-            above = (_MOST_TRUST - _LEAST_TRUST) * math.exp(-2 * doubt)
-            words.append((word[0], _LEAST_TRUST + above))
-        return words
+    def words(self, log_probs: np.ndarray) -> list[Word]:
+        trust, comma = ([odds()[f"{kind} {name}"] for name in Signs._fields] for kind in KINDS)
+        return [
+            Word(text, *(_chance(weights, signs) for weights in (trust, comma)))
+            for text, signs in self.signs(log_probs)
+        ]
+
+    def signs(self, log_probs: np.ndarray) -> Iterator[tuple[str, Signs]]:
+        """The likeliest words."""
+        found, _ = self._search.run(log_probs, _MARGIN)
+        words = "".join(map(LETTERS.__getitem__, found[0].marks)).split() if found else []
+        spaced = [(" " * bool(index) + word,) for index, word in enumerate(words)]
+        if not (words and (path := self._aligner.align(log_probs, spaced, LETTERS))):
+            return
+        own, owners = log_probs[np.arange(len(log_probs)), path.classes], path.words.clip(0)
+        doubts, overruled = (
+            np.bincount(owners, each) for each in (-own, log_probs.max(axis=1) - own)
+        )
+        said = np.flatnonzero(path.classes > SPACE)
+        gaps = np.diff(said, prepend=said[0])[np.diff(owners[said], prepend=-1) > 0]
+        pauses = (gaps - _USUAL_GAP).clip(0, _LONG_PAUSE) / _LONG_PAUSE
+        heard = np.stack([np.log1p(doubts), np.log1p(overruled), pauses, pauses**0.5], axis=1)
+        for word, signs in zip(words, heard.tolist(), strict=True):
+            tokens = self._written(word, False)
+            rarity = math.log1p(tokens[0] / _COMMONEST), len(tokens) > 1, 1 / len(word)
+            yield word, Signs(1, *signs, *rarity)  # type: ignore[call-arg]
 
     def tokens(self, words: Sequence[str]) -> Iterator[list[int]]:
         """Of each word of a sentence."""
         for index, word in enumerate(words):
             yield self._written(word.lower(), not index)
 
-    def guess(self, words: Sequence[tuple[str, float]]) -> Guess:
+    def guess(self, words: Sequence[Word]) -> Guess:
         guess, trust, doubts = list[int](), list[float](), dict[int, list[Step]]()
-        for (before, _), (word, chance) in pairwise([("", 1.0), *_in_digits(words)]):
+        for (before, *_), (word, chance, comma) in pairwise([Word("", 1.0), *_in_digits(words)]):
             tokens = self._written(word.lower(), not guess)
             chance *= _AFTER_A_NUMBER if before.isdecimal() else 1
+            if comma > _WORTH_A_LOOK and guess:
+                doubts[len(guess)] = [(tokens[0], 2, chance * (1 - comma))]
+                guess, trust = [*guess, self._comma], [*trust, comma]
             if word in self._small:
                 other = self._written(self._small[word], not guess)[0]
                 doubts[len(guess)], chance = [(other, len(tokens), chance / 2)], chance / 2
@@ -102,15 +146,20 @@ def _digits() -> dict[str, str]:
     return {spellings(n, "en")[0]: str(n) for n in (*range(20), *range(20, 100, 10))}
 
 
-def _in_digits(words: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:
+def _chance(weights: Sequence[float], signs: Signs) -> float:
+    return 1 / (1 + math.exp(-sum(map(mul, weights, signs))))
+
+
+def _in_digits(words: Sequence[Word]) -> list[Word]:
     """The model writes most numbers so. "One" is too often no number."""
-    written: list[tuple[str, float]] = []
-    for word, chance in words:
+    written: list[Word] = []
+    for word, chance, comma in words:
         number = _digits().get(word.lower(), word)
         if written and re.fullmatch("[2-9]0 [1-9]", f"{written[-1][0]} {number}"):
-            written[-1] = written[-1][0][0] + number, written[-1][1] * chance
+            tens = written[-1]
+            written[-1] = Word(tens.text[0] + number, tens.trust * chance, tens.comma)
         else:
-            written.append((word if number == "1" else number, chance))
+            written.append(Word(word if number == "1" else number, chance, comma))
     return written
 
 

@@ -35,18 +35,18 @@ class Graph(NamedTuple):
 
 class Path(NamedTuple):
     marks: list[int]  # of its edges
-    frames: list[int]  # at which each of those is taken
     score: float  # in nats, with the costs of its edges
 
 
 class SymbolSearch:
-    def __init__(self, graph: Graph, team: Team, per_state: int, margin: int) -> None:
-        """`per_state` paths may reach one state, and each must stay within `margin` nats."""
+    def __init__(self, graph: Graph, team: Team, per_state: int) -> None:
+        """`per_state` paths may reach one state."""
+        self._limits = np.array([_WIDTH, per_state, 0], np.int32)
         self._graph, self._frames = graph, new_span()
         self._log_probs = aligned((WINDOW_ROWS, CLASSES))
         self._progress, self._wanted = np.zeros(4, np.int32), np.zeros(_WIDTH, np.int32)
         self._beam, self._scores = np.zeros((_WIDTH, FIELDS), np.int32), np.zeros((_WIDTH, 2), "f")
-        self._nodes = aligned((WINDOW_ROWS * (_WIDTH + 1) + 1, 3), np.int32)
+        self._nodes = aligned((WINDOW_ROWS * (_WIDTH + 1) + 1, 2), np.int32)
         self._ended, self._program = np.zeros(2, np.float32), Program(team)
         self._program.add(
             "search_symbols",
@@ -54,7 +54,7 @@ class SymbolSearch:
             WINDOW_ROWS,
             log_probs=self._log_probs,
             **graph._asdict(),
-            limits=np.array([_WIDTH, per_state, margin], np.int32),
+            limits=self._limits,
             progress=self._progress,
             beam=self._beam,
             scores=self._scores,
@@ -66,13 +66,14 @@ class SymbolSearch:
         )
 
     def run(
-        self, log_probs: np.ndarray, follow: Callable[[int], None] | None = None
+        self, log_probs: np.ndarray, margin: int, follow: Callable[[int], None] | None = None
     ) -> tuple[list[Path], float]:
         """The paths that may end, best first, and the score of the best, ended or not.
 
-        `follow(edge)` must fill in the target of an edge that is still UNKNOWN.
+        Each must stay within `margin` nats of the best. `follow(edge)` must fill in the target of
+        an edge that is still UNKNOWN.
         """
-        progress = self._progress
+        progress, self._limits[2] = self._progress, margin
         _load(self._log_probs, self._frames, log_probs)
         progress[:], self._beam[0], self._scores[0] = 0, 0, (0, MASKED)
         progress[HELD], progress[layout.NODES], self._ended[:] = 1, 1, (MASKED, 0)
@@ -89,17 +90,15 @@ class SymbolSearch:
         ends = dict(reversed(whole))  # a node's best score is its first
         if not ends and self._ended[0] > MASKED / 2:
             ends = {int(self._ended[1]): float(self._ended[0])}
-        return [self._path(*end) for end in sorted(ends.items(), key=lambda end: -end[1])], scores[
-            0
-        ]
+        ranked = sorted(ends.items(), key=lambda end: -end[1])
+        return [self._path(*end) for end in ranked], scores[0]
 
     def _path(self, node: int, score: float) -> Path:
-        nodes, marks, frames = self._nodes.reshape(-1).data, [], []
+        nodes, marks = self._nodes.reshape(-1).data, []
         while node:
-            node, mark, frame = nodes[3 * node : 3 * node + 3]
+            node, mark = nodes[2 * node : 2 * node + 2]
             marks.append(mark)
-            frames.append(frame)
-        return Path(marks[::-1], frames[::-1], score)
+        return Path(marks[::-1], score)
 
 
 class Aligned(NamedTuple):

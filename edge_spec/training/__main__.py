@@ -14,6 +14,7 @@ _STEPS = {
     "heads": "general.shipping",
     "verdict": "fits.verdict",
     "drafts": "fits.drafts",
+    "medusa": "medusa",
     "turn": "fits.turn",
     "wake": "fits.wake",
     "paraphrases": "fits.paraphrases",

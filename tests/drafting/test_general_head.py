@@ -5,7 +5,7 @@ from itertools import groupby, product
 
 import numpy as np
 import pytest
-from engine_tools import TEXTS, clip, engine, recognizer
+from engine_tools import TEXTS, clip, engine, recognizer, tokenizer
 from grammar_tools import example, grammar, numbers
 from live_support import SYNTHETIC
 from rapidfuzz.distance import Levenshtein
@@ -33,7 +33,9 @@ def model():
 
 
 def nearest(text, given, language="en"):
-    posteriors = Posteriors.of_text(text, lexicon(language), model())
+    own = lexicon(language)
+    classes = [kind for symbol in own.usual(text) for kind in (0, 0, own.symbols.index(symbol))]
+    posteriors = Posteriors(np.eye(len(own.symbols), dtype="f")[[*classes, 0, 0]], own, model())
     return posteriors.proposals(network_of(given).start())
 
 
@@ -190,7 +192,7 @@ def test_fast_mode_skips_the_decoder_only_if_it_is_told_to():
     assert (gated.stats.ended_by, gated.stats.passes) == ("ctc_gate", 0) and "lights" in gated.text
 
 
-@pytest.mark.parametrize("size", ["tiny", "base", "small", "tiny.en", "base.en"])
+@pytest.mark.parametrize("size", ["tiny", "base", "base.early", "small", "tiny.en", "base.en"])
 def test_each_bundled_head_is_small_and_credits_its_data(size):
     head = read_letters(file := letters.HEADS / f"{size}.letters")
     assert head.model == size and "LibriSpeech" in head.credit and file.stat().st_size <= 2.5e6
@@ -215,3 +217,25 @@ def test_a_damaged_head_is_named(tmp_path):
 def test_an_english_model_has_a_head_of_its_own():
     assert letters.head_of(model_folder("tiny.en"), True).model == "tiny.en"
     assert letters.size_of(model_folder("tiny.en")) is None  # its verdict was not fitted
+
+
+def test_a_word_is_trusted_less_where_the_head_doubts_it_and_a_pause_brings_a_comma():
+    def words(text, doubtful=""):
+        frames = [
+            kind
+            for symbol in text
+            for kind in ((0,) if symbol == "_" else (LETTERS.index(symbol), 0))
+        ]
+        chances = np.eye(len(LETTERS), dtype="f")[frames] + 1e-5
+        chances[np.isin(frames, [*map(LETTERS.index, doubtful)]), 3:] += 0.1
+        return model().speller.words(np.log(chances / chances.sum(axis=1, keepdims=True)))
+
+    clear, unsure, paused = (
+        words("open window"),
+        words("open window", "wd"),
+        words(f"open{'_' * 25} window"),
+    )
+    assert [each.text for each in clear] == [each.text for each in unsure] == ["open", "window"]
+    assert unsure[1].trust < clear[1].trust - 0.2 and unsure[0].trust == clear[0].trust
+    assert tokenizer().decode(model().speller.guess(clear).tokens[:-1]) == " Open window."
+    assert tokenizer().decode(model().speller.guess(paused).tokens[:-1]) == " Open, window."

@@ -65,7 +65,7 @@ def search_symbols(
     beam: Int32s,  # [width, FIELDS], best first
     scores: Floats,  # [width, 2]
     offers: Int32s,  # [MOST_OFFERS, FIELDS]: the next frame's hypotheses
-    nodes: Int32s,  # [nodes, 3]: the node before, the mark and its frame
+    nodes: Int32s,  # [nodes, 2]: the node before, and the mark
     ended: Floats,  # [2]: the score and node of the best one that has been able to end
     wanted: Int32s,  # [width]: the edges that the caller must follow
     chosen: Int32s,  # [MOST_OFFERS]: rows of `offers`
@@ -156,8 +156,8 @@ def _insert(row: int, rows: Int32s, count: int, scores: Floats) -> None:
 def _node_of(offer: Int32s, nodes: Int32s, progress: Int32s) -> int:
     """Only a hypothesis that is kept gets a node for its new mark."""
     if offer[_MARK]:
-        new = nodes + 3 * progress[NODES]
-        new[0], new[1], new[2] = offer[_NODE], offer[_MARK], progress[FRAME]
+        new = nodes + 2 * progress[NODES]
+        new[0], new[1] = offer[_NODE], offer[_MARK]
         offer[_NODE], offer[_MARK], progress[NODES] = progress[NODES], 0, progress[NODES] + 1
     return offer[_NODE]
 

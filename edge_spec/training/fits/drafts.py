@@ -1,4 +1,4 @@
-"""Fit the odds by which a head's guesses and a map's compete, on what the decoder writes.
+"""Fit the odds of a head's words, and of their rivals from a map, on what the decoder writes.
 
 Each of three maps meets speech of all three domains, and read speech. The requests and the work
 orders are synthetic speech, which needs espeak-ng and flite.
@@ -6,27 +6,34 @@ orders are synthetic speech, which needs espeak-ng and flite.
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from edge_spec.audio.reading import read_samples
 from edge_spec.benchmark.clips import find_clips
-from edge_spec.drafting.blend import FILE, Blend, Support
+from edge_spec.drafting.blend import Blend, Support
 from edge_spec.drafting.habits import EDGE
 from edge_spec.drafting.letters import Letters
+from edge_spec.drafting.odds import FILE, odds
+from edge_spec.drafting.spelling import KINDS, Signs
 from edge_spec.options import Options
 from edge_spec.pipeline.pipeline import Pipeline
-from edge_spec.text.words import split_words
 from edge_spec.training.fits.logit import Choice, Choices
 from edge_spec.training.splits import for_fits
 from edge_spec.training.texts import plain_lines
 from edge_spec.training.voices import VOICES_OF, Voices
 
 _STRANGE_SHARE = 0.15  # of each other domain's clips
+
+
+class _Heard(NamedTuple):
+    letters: Letters
+    tokens: list[int]  # the decoder's
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,33 +51,59 @@ def run(args: argparse.Namespace) -> None:
         (corpus := args.work / f"{name}-corpus.txt").write_text("\n".join(lines[count:]), "utf-8")
         speech[corpus] = [voices.say(line.lower()) for line in lines[:count]]
     read = [read_samples(c.path) for c in random.sample(for_fits(data, "speech", "train"), count)]
-    choices, slips = list[Choice](), list[float]()
-    for corpus, own in speech.items():
-        others = [each for clips in (read, *speech.values()) if clips is not own for each in clips]
+    plain = Pipeline(Options("base", threads=1, language="en"))
+    heard = {corpus: list(_heard(plain, own)) for corpus, own in {**speech, None: read}.items()}
+    _write(_of_words([each for own in heard.values() for each in own]))
+    choices = list[Choice]()
+    for corpus in speech:
+        others = [each for name, own in heard.items() if name != corpus for each in own]
         strange = random.sample(others, int(_STRANGE_SHARE * len(others)))
-        choices += _choices(corpus, own + strange, slips)
-    odds = Choices(choices, Support._fields).fit(Support._fields, (), Support._fields)
-    odds = {**odds, "misheard": float(np.mean(slips))}
-    FILE.write_text(json.dumps({k: round(v, 3) for k, v in odds.items()}, indent=2) + "\n", "utf-8")
+        choices += _choices(corpus, heard[corpus] + strange)
+    _write(Choices(choices, Support._fields).fit(Support._fields, (), Support._fields))
     print(f"Wrote {FILE}, from {len(choices)} tokens.")
 
 
-def _choices(corpus: Path, clips: list[np.ndarray], slips: list[float]) -> Iterator[Choice]:
-    """`slips` gets each clip's share of words that the head has otherwise than the decoder."""
+def _heard(pipeline: Pipeline, clips: list[np.ndarray]) -> Iterator[_Heard]:
+    for found in (pipeline.recognize(samples, pipeline.request) for samples in clips):
+        if found.encoded and pipeline.letters:
+            letters = Letters(pipeline.letters, found.encoded.audio_rows, None, "en")
+            yield _Heard(letters, found.transcript.tokens)
+
+
+def _of_words(heard: list[_Heard]) -> dict[str, float]:
+    """Whether the decoder has each of the head's words, and a comma before it."""
+    words, commas = list[Choice](), list[Choice]()
+    for letters, tokens in heard:
+        speller, tokenizer = letters.model.speller, letters.model.tokenizer
+        found, written = list(speller.signs(letters.log_probs)), tokenizer.decode(tokens).split()
+        guessed = [tokenizer.decode(own).strip() for own in speller.tokens([w for w, _ in found])]
+        blocks = Levenshtein.opcodes(guessed, [each.rstrip(",.?!") for each in written])
+        places = {a + n: b + n for a, b, size in blocks.as_matching_blocks() for n in range(size)}
+        for index, (_, signs) in enumerate(found):
+            words.append(Choice([signs], [index in places]))
+            if at := places.get(index):
+                commas.append(Choice([signs], [written[at - 1].endswith(",")]))
+    fitted = {"misheard": float(np.mean([not each.right[0] for each in words]))}
+    for kind, own in zip(KINDS, (words, commas), strict=True):
+        weights = Choices(own, Signs._fields).fit(Signs._fields, (), Signs._fields)
+        fitted |= {f"{kind} {name}": weight for name, weight in weights.items()}
+    return fitted
+
+
+def _choices(corpus: Path, heard: list[_Heard]) -> Iterator[Choice]:
     pipeline = Pipeline(Options("base", threads=1, language="en", token_map=corpus))
-    assert pipeline.letters and pipeline.maps
     token_map = pipeline.maps.current()
-    for samples in clips:
-        heard = pipeline.recognize(samples, pipeline.request)
-        if not (heard.encoded and token_map):
-            continue
-        letters = Letters(pipeline.letters, heard.encoded.audio_rows, token_map, "en")
-        assert isinstance(blend := letters.drafter, Blend)
-        guessed = pipeline.tokenizer.decode(letters.path().tokens)
-        words = (split_words(each.lower()) for each in (guessed, heard.transcript.text))
-        slips.append(Levenshtein.normalized_distance(*words))
-        text = [*heard.transcript.tokens, pipeline.tokenizer.end]
+    for letters, tokens in heard:
+        blend = Letters(letters.model, letters.rows, token_map, "en").drafter
+        assert isinstance(blend, Blend)
+        text = [*tokens, pipeline.tokenizer.end]
         for at, token in enumerate(text):
             if (match := token_map.follow(text[:at])).context:
                 found = blend.supports(text[at - 1] if at else EDGE, blend.places(text[:at]), match)
                 yield Choice([own for own, _ in found.values()], [each == token for each in found])
+
+
+def _write(fitted: Mapping[str, float]) -> None:
+    every = {name: round(value, 3) for name, value in {**odds(), **fitted}.items()}
+    FILE.write_text(json.dumps(every, indent=2) + "\n", "utf-8")
+    odds.cache_clear()
