@@ -61,7 +61,7 @@ def in_noise(data: Path, samples: np.ndarray, index: int) -> np.ndarray:
 
 def in_rooms(data: Path, samples: np.ndarray, index: int, split: str = "dev") -> np.ndarray:
     """In a measured room, with an everyday sound at 15 dB. Training never hears those of "dev"."""
-    around = _surroundings(data, split)
+    around = surroundings(data, split)
     room, sound = around.rooms[index % len(around.rooms)], around.sounds[index % len(around.sounds)]
     heard = fftconvolve(samples, room)[: len(samples) + SAMPLE_RATE // 4]
     heard *= np.ptp(samples) / np.ptp(heard)
@@ -70,7 +70,7 @@ def in_rooms(data: Path, samples: np.ndarray, index: int, split: str = "dev") ->
     return (heard + gain * sound).astype(np.float32)
 
 
-_surroundings = cache(Surroundings.of)
+surroundings = cache(Surroundings.of)
 
 
 def _mean_power(samples: np.ndarray) -> float:

@@ -74,9 +74,11 @@ def _means(name: str, slots: dict[str, Any], found: Alternative, others: bool = 
     return (found.intent.name, heard) == (name, slots)
 
 
-def speech(data: Path, folder: str, recipe: str | None = None) -> Iterator[Case]:
+def speech(
+    data: Path, folder: str, recipe: str | None = None, split: str = "dev"
+) -> Iterator[Case]:
     """Clips that are no commands, or have no grammar."""
-    return (Case(row, samples, recipe) for row, samples in rows(data / folder / "dev.jsonl"))
+    return (Case(row, samples, recipe) for row, samples in rows(data / folder / f"{split}.jsonl"))
 
 
 def commands(data: Path, language: str, manifest: Path | None = None) -> Iterator[Case]:
@@ -109,12 +111,18 @@ def _digit_near_misses(data: Path) -> Iterator[Case]:
         yield replace(case, recipe=one_slot(values=others))
 
 
-def _values(data: Path, folder: str, recipe: str, values: dict[str, Any]) -> Iterator[Case]:
+def _values(
+    data: Path, folder: str, recipe: str, values: dict[str, Any], split: str = "dev"
+) -> Iterator[Case]:
     """A clip whose text is not among `values` is a near miss."""
-    for case in speech(data, folder, recipe):
+    for case in speech(data, folder, recipe, split):
         value = values.get(case.row["text"])
         is_right = None if value is None else partial(_means, "Say", {"value": value})
         yield replace(case, is_right=is_right)
+
+
+def _words(data: Path, split: str = "dev") -> Iterator[Case]:
+    return _values(data, "words", one_slot(values=_WORDS), {w: w for w in _WORDS}, split)
 
 
 def _spelled(data: Path) -> Iterator[Case]:
@@ -166,7 +174,8 @@ SETS: dict[str, Callable[[Path], Iterator[Case]]] = {
         data, "digits", DIGIT_RECIPE, {w: n for n, w in enumerate(DIGITS)}
     ),
     "digits-near-misses": _digit_near_misses,
-    "words": lambda data: _values(data, "words", one_slot(values=_WORDS), {w: w for w in _WORDS}),
+    "words": _words,
+    "words-train": partial(_words, split="train"),
     "warehouse": _warehouse,
     "warehouse-near-misses": lambda data: (case for case in _warehouse(data) if not case.is_right),
     "example": lambda _: _labelled(EXAMPLE / "clips.jsonl", "grammar.yaml"),

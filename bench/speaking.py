@@ -1,4 +1,4 @@
-"""Speech as people give it: denials beside a command, pauses, notes, rooms and near misses.
+"""Speech as people give it: denials beside a command, pauses, notes and rooms.
 
 The denials and the word "note" are synthetic speech, which needs the `tts` extra.
 """
@@ -6,7 +6,7 @@ The denials and the word "note" are synthetic speech, which needs the `tts` extr
 import argparse
 from collections.abc import Iterator
 from functools import cache
-from itertools import cycle, islice, product
+from itertools import cycle, product
 from random import Random
 
 import numpy as np
@@ -39,7 +39,7 @@ _NOTES = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     harness.add_common(parser)
-    harness.add_parts(parser, denials, pauses, notes, rooms, near_misses)
+    harness.add_parts(parser, denials, pauses, notes, rooms)
 
 
 run = harness.run_parts
@@ -58,14 +58,14 @@ def pauses(args: argparse.Namespace) -> Iterator[str]:
     """Each order is heard whole, and with 1 s of quiet before its "with"."""
     waits, encodes, spliced, early = [], [], 0, 0
     for case in harness.clips(args, "coffee"):
-        for heard, at in _finals(args, case.samples, case.grammar):
+        for heard, at in finals(args, case.samples, case.grammar):
             waits += [at - speech_end(case.samples)] * bool(heard.transcript.intent)
             encodes.append(heard.transcript.stats.encodes)
         timed = _recognizer(args).transcribe(case.samples, language="en", word_timestamps=True)
         for word in (w for w in timed.segments[0].words or () if w.word.strip() == "with"):
             parts = np.split(case.samples, [int(word.start * SAMPLE_RATE)])
             samples = np.concatenate([parts[0], np.zeros(SAMPLE_RATE, "f"), parts[1]])
-            found = (h for h, _ in _finals(args, samples, case.grammar) if h.transcript.intent)
+            found = (h for h, _ in finals(args, samples, case.grammar) if h.transcript.intent)
             spliced, early = spliced + 1, early + any(h.end < word.start + 1 for h in found)
     yield f"orders with a pause of 1 s: {early} of {spliced} are acted on before it ends"
     yield f"whole orders: {sum(w < 1 for w in waits)} of {len(waits)} end after the usual pause"
@@ -86,7 +86,7 @@ def notes(args: argparse.Namespace) -> Iterator[str]:
             body = np.concatenate([part for each in halves for part in (each, gap)])
             word = _speaker(voice).say("Note.", 1)
             samples = np.concatenate([word * np.ptp(body) / np.ptp(word), body])
-            results = [heard.transcript for heard, _ in _finals(args, samples, Grammar(_NOTES))]
+            results = [heard.transcript for heard, _ in finals(args, samples, Grammar(_NOTES))]
             if len(results) == 1 and (intent := results[0].intent):
                 said = " ".join(each.row["text"] for each in cases)
                 ours.append(count_errors(said, intent.slots["text"], "en", False))
@@ -101,7 +101,7 @@ def notes(args: argparse.Namespace) -> Iterator[str]:
 def rooms(args: argparse.Namespace) -> Iterator[str]:
     cases, right, wrong, silent = harness.clips(args, "coffee-rooms"), 0, 0, 0
     for case in cases:
-        results = [heard.transcript for heard, _ in _finals(args, case.samples, case.grammar)]
+        results = [heard.transcript for heard, _ in finals(args, case.samples, case.grammar)]
         acts = [case.is_right(e.alternatives[0]) for e in results if e.intent and case.is_right]
         right, wrong, silent = (
             right + (acts == [True]),
@@ -111,31 +111,13 @@ def rooms(args: argparse.Namespace) -> Iterator[str]:
     yield f"{len(cases)} orders in rooms: {right} right, {wrong} wrong, and {silent} with no result"
 
 
-def near_misses(args: argparse.Namespace) -> Iterator[str]:
-    """The same orders, with and without their drink in the grammar, and with no grammar."""
-    both = [harness.clips(args, name) for name in ("coffee", "coffee-near-misses")]
-    times, gated = [], 0
-    for command, miss in islice(zip(*both, strict=True), args.limit):
-        grammars = command.grammar, miss.grammar, None
-        for _ in range(2):  # each drink's grammar is new once
-            results = [
-                _recognizer(args).transcribe(miss.samples, grammar=g, language="en")
-                for g in grammars
-            ]
-        times.append([each.stats.total_ms for each in results])
-        gated += not results[0].stats.passes
-    for name, own in zip(("orders", "near misses", "plain text"), np.transpose(times), strict=True):
-        yield "{}: p50 {:.1f} ms, p95 {:.1f} ms".format(name, *np.percentile(own, [50, 95]))
-    yield f"{gated} of {len(times)} orders skip the decoder"
-
-
 def _halves(samples: np.ndarray) -> list[np.ndarray]:
     powers = step_powers(samples, _BLOCK)
     third = len(powers) // 3
     return np.split(samples, [(third + powers[third : 2 * third].argmin()) * _BLOCK + _BLOCK // 2])
 
 
-def _finals(
+def finals(
     args: argparse.Namespace, samples: np.ndarray, grammar: Grammar
 ) -> Iterator[tuple[Heard, float]]:
     """With the second of the audio at which each comes."""

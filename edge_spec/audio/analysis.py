@@ -31,6 +31,10 @@ class Analysis:
         return self._as_word is not None and speech.has_voice(Loudness(self._as_word))
 
     @cached_property
+    def swells(self) -> bool:
+        return speech.swells(self.loudness)
+
+    @cached_property
     def may_be_word(self) -> bool:
         """Whether it is a short sound, cut out closely, that the detector does not rule out."""
         return self._as_word is not None and _may_be_speech(self._as_word)

@@ -50,6 +50,15 @@ def is_voiced(loudness: Loudness) -> bool:
     return int((_periodicity(frames) > _PERIODIC).sum()) >= _FIRST_LOOK_FRAMES // 2
 
 
+def swells(loudness: Loudness) -> bool:
+    """Whether anything rises over the background for as long as a word does."""
+    levels = decibels(loudness.frames)
+    if len(levels) < _SHORTEST_WORD:
+        return False
+    is_over = levels > np.sort(levels)[len(levels) // 10] + _SYLLABLE_DECIBELS
+    return int((_swells(levels) & is_over).sum()) >= _SHORTEST_WORD
+
+
 def spoken_frames(samples: np.ndarray) -> np.ndarray:
     """Which frames may be speech. This reads all of the sound, at about 2 ms for each second."""
     return SpeechDetector().feed(samples) > _POSSIBLE

@@ -16,7 +16,7 @@ LONG = 780  # frames; from here on any short pause will do, so that no word is c
 _NEAR_SPEECH, _OVER_BACKGROUND = 1 / 30, 8
 
 # A voice's level is the power that it reaches in a vowel's worth of frames. A bang is shorter.
-_VOWEL, _SURELY_SPEECH = 4, 0.85
+_VOWEL, SURELY_SPEECH = 4, 0.85
 _OTHER_VOICE = 50  # a ratio of levels, 17 dB: one speaker's own words stay closer than this
 _OTHER_TALK = 32  # frames of such talk show that it is someone else's
 _SOFT_SYLLABLE = 6  # frames that may be as quiet as that, at either end of a command
@@ -179,7 +179,7 @@ class Endpointer:
         if power * _OTHER_VOICE >= level:
             self._loud_until = self.position
         has_talked = self.commands_only and self.position - self._speech[0] > _OTHER_TALK
-        is_over_it = has_talked and probability > _SURELY_SPEECH and power > level * _OTHER_VOICE
+        is_over_it = has_talked and probability > SURELY_SPEECH and power > level * _OTHER_VOICE
         self._louder = [*self._louder, power] if is_over_it else []
         if len(self._louder) == _VOWEL:
             self._speech = self.position - _VOWEL, self.position

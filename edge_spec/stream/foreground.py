@@ -2,7 +2,10 @@
 
 from collections import deque
 
-_MEMORY, _ENOUGH = 190, 70  # frames: that are remembered, and of speech in them that make it talk
+_MEMORY = 190  # frames
+# Frames of speech in those that make it talk: see bench/far_speech.py. Until there are plenty, a
+# voice must be louder still, since a speaker may well begin softly.
+ENOUGH, _PLENTY = 30, 70
 _USUAL = 0.92  # the talk's level is the power that this share of its frames stay under
 _LOUDER, _VOWEL, _SYLLABLES = 3.0, 4, 10  # a voice begins with 4 frames of 10 at 3 times that level
 _STILL_LOUDER = 1.5  # it goes on while it is this many times that level
@@ -10,7 +13,7 @@ _GONE = 45  # frames
 
 
 class Foreground:
-    """A speaker's own soft words are safe: only talk that has gone on for seconds is background."""
+    """A speaker's own soft words are safe: only talk that has gone on for a while is background."""
 
     def __init__(self) -> None:
         self._talk: deque[float] = deque(maxlen=_MEMORY)  # powers, with 0 where nobody spoke
@@ -32,8 +35,9 @@ class Foreground:
             self._talk.append(self._latest[0])
         self._latest.append(power * is_speech)
         spoken = sorted(filter(None, self._talk))
-        self.level = spoken[int(_USUAL * len(spoken))] if len(spoken) >= _ENOUGH else 0.0
-        loud = [n for n, each in enumerate(self._latest) if each > self.level * _LOUDER > 0]
+        self.level = spoken[int(_USUAL * len(spoken))] if len(spoken) >= ENOUGH else 0.0
+        least = self.level * _LOUDER * max(_PLENTY / (len(spoken) or 1), 1)
+        loud = [n for n, each in enumerate(self._latest) if each > least > 0]
         if len(loud) < _VOWEL:
             return 0
         self._voice, self._since = [self._latest[n] for n in loud], 0

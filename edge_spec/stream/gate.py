@@ -138,6 +138,10 @@ class Gate:
         """The speech that was cut away, and may have been the start of this."""
         return [cut for cut in (*self.cuts, self._unheard) if cut and cut.bears_on(span, level)]
 
+    def follows_talk(self, span: Span) -> bool:
+        """Whether softer talk was cut away, and has yet to show that it is another's."""
+        return bool(self._over_talk and self._unheard and self._unheard.bears_on(span, 0))
+
     def without_last_words(self, span: Span) -> Span | None:
         """A command may have run on into the talk. None if its last words are surely its own."""
         if not span.speech_start < self._surely_loud < span.speech_end:

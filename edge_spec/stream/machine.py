@@ -16,6 +16,7 @@ from edge_spec.audio.loudness import step_powers
 from edge_spec.audio.vad import FRAME, FRAME_SECONDS, SpeechDetector
 from edge_spec.results import REJECT, Transcript
 from edge_spec.stream.endpointing import LONG, TAIL, Endpointer, Span
+from edge_spec.stream.faint import Faint
 from edge_spec.stream.gate import Gate
 from edge_spec.stream.lost_words import Cut, Lead
 from edge_spec.stream.pauses import Pauses, is_fragment
@@ -54,7 +55,7 @@ class Stream:
         """`exact` says that a draft cannot change the recognizer's result."""
         self.endpointer, self._exact = endpointer, exact
         self.gate = Gate(endpointer, sleep)
-        self._detector = SpeechDetector()
+        self._detector, self._faint = SpeechDetector(), Faint()
         self._audio = bytearray()  # float32 samples, from `_first` on
         self._first = self.received = 0  # in samples of the stream
         self._ending = self._is_cut = False  # the latter: the command has ended for its length
@@ -95,7 +96,11 @@ class Stream:
         self.received += len(samples)
         powers = step_powers(self._slice(rated, self.received), FRAME)
         chances = self._detector.feed(samples, skipped=self.gate.is_still(powers))
-        self.gate.frames += zip(chances.tolist(), powers.tolist(), strict=True)
+        for chance, power in zip(chances.tolist(), powers.tolist(), strict=True):
+            raised = self._faint.raised(chance, power)
+            self.gate.frames.append(
+                (raised if self.judged and not self.gate.sleep else chance, power)
+            )
 
     def end(self) -> None:
         """End the command in hand with the audio so far, without waiting for a pause."""
@@ -228,6 +233,8 @@ class Stream:
             gate.rest(stays_awake=True)
         elif heard.text:
             gate.rest()
+        elif self.judged:  # it may have been a whispered "do not"
+            self.endpointer.keep_as_fragment()
         return final
 
     def _set_aside(self, span: Span, heard: Transcript) -> None:
@@ -267,6 +274,8 @@ class Stream:
         frames = self._pauses.after(heard)
         if self.gate.playback.is_on(span.speech_end):  # see whether the sound ends with it
             frames = max(frames, MARGIN)
+        if heard.intent and frames > TAIL and self.gate.follows_talk(span):
+            frames = max(frames, self._pauses.for_talk)
         self.endpointer.pause = max(frames, self._pauses.thinking)
         return frames == TAIL or self.endpointer.has_paused(frames)
 

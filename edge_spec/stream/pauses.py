@@ -36,6 +36,11 @@ class Pauses(NamedTuple):
         thinking = _THINKING_MS * max(patience, 1) if by_meaning and not pause_ms else usual
         return cls(_frames(usual), _frames(thinking), at_once if by_meaning else ())
 
+    @property
+    def for_talk(self) -> int:
+        """How long a command waits for the talk behind it to go on, rather than be asked about."""
+        return _frames(_HESITATING_MS) if self.thinking > self.usual else 0
+
     def after(self, heard: Transcript) -> int:
         if heard.dictating:
             return max(_frames(_DICTATING_MS), self.usual)

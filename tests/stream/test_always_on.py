@@ -133,7 +133,7 @@ def test_the_speakers_own_soft_words_are_not_background():
 
 def test_the_oven():
     files = [EXAMPLES / "oven" / name for name in ("oven.py", "synthetic-dialogue.flac")]
-    lines = subprocess.check_output([sys.executable, *files, "--model", "tiny"], text=True)
+    lines = subprocess.check_output([sys.executable, *files], text=True)
     assert lines.splitlines() == [
         "(awake)",
         "Please give the minutes.",
