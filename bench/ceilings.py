@@ -96,8 +96,8 @@ class _Profile:
     def add(self, recognizer: Recognizer, samples: np.ndarray) -> None:
         run, propose, before = Program.run, MapDrafter.propose, len(self._steps)
 
-        def stepwise(program: Program) -> None:
-            for index, step in enumerate(program.steps):
+        def stepwise(program: Program, first: int = 0, last: int | None = None) -> None:
+            for index, step in enumerate(program.steps[first:last], first):
                 name, work = (self._stages.get(program, "next token"), step.kernel), _work(step)
                 self._steps.append((name, harness.timed(run, program, index, index + 1), *work))
 
@@ -109,7 +109,9 @@ class _Profile:
 
         inside: list[float] = []
         with (
-            patch.object(Program, "run", lambda p: inside.append(harness.timed(stepwise, p))),
+            patch.object(
+                Program, "run", lambda *given: inside.append(harness.timed(stepwise, *given))
+            ),
             patch.object(MapDrafter, "propose", look_up),
         ):
             whole = harness.timed(recognizer.transcribe, samples)

@@ -56,6 +56,7 @@ class Stats:
     full_window_retries: int = 0  # folded decodes that the guard redid on the full window
     ended_by: str = "no_speech"  # the step that settled the text
     second_opinions: int = 0  # commands that the second model rescored
+    early_exits: int = 0  # commands that were accepted before the encoder's last layers
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ def as_json(result: Any) -> dict[str, Any]:
 def added(several: Sequence[Stats], others: Stats) -> Stats:
     """Their times and counts together, with the other fields of `others`."""
     names = "total_ms encode_ms projection_ms decode_ms passes drafted accepted".split()
-    names += ["encodes", "full_window_retries", "second_opinions"]
+    names += ["encodes", "full_window_retries", "second_opinions", "early_exits"]
     sums: Any = {name: sum(getattr(each, name) for each in several) for name in names}
     return replace(others, **sums)
 

@@ -22,6 +22,7 @@ from edge_spec.text.spoken import Speech, speech
 from edge_spec.text.words import QUESTION_MARKS
 
 CLEAR_LEAD = 4.2  # nats; the search follows rivals at least this far
+OF_HEADS = "head_", "early_", "both_"  # how the names of the features that need a head begin
 _LONG, _HOPELESS = 40, 20  # sounds and nats, beyond which more says nothing
 _EVEN = math.log(2)  # the doubt of what is as likely as not
 _COMMON = 5  # the logarithm of a common token's id. Ids are in the order of their frequency
@@ -72,6 +73,7 @@ class Evidence(NamedTuple):
     mark_doubt: float = 0.0  # of the fillers, joiners and words that announce a repair
     clipping: float = 0.0
     dropouts: float = 0.0
+    faint: float = 0.0  # the detector hears no speech in it
     # From the general head. Its doubt in a frame is how far the text falls behind the best class.
     head_lead: float = 0.0  # over the next meaning, in nats
     head_doubt: float = 0.0  # for each symbol
@@ -96,9 +98,35 @@ class Evidence(NamedTuple):
     head_gap: float = 0.0  # by which the head prefers the free text
     head_gain: float = 0.0  # by which the head prefers it to the free text
     head_exact: float = 0.0  # its most doubtful stretch, if it is the free text
+    # In a short sentence a little doubt says more: these are times `brevity`.
+    head_brief_weakest: float = 0.0
+    head_brief_worst: float = 0.0
+    head_brief_blur: float = 0.0
     # A primer sways the decoder, so the head must then count for more.
     head_gap_primed: float = 0.0
     head_exact_primed: float = 0.0
+    # Some of those again from the early head, and the less of the two heads' doubts
+    early_doubt: float = 0.0
+    early_worst: float = 0.0
+    early_left_over: float = 0.0
+    early_weakest: float = 0.0
+    early_value_word: float = 0.0
+    early_other_value: float = 0.0
+    early_wildcard: float = 0.0
+    both_worst: float = 0.0
+    both_left_over: float = 0.0
+    both_value_worst: float = 0.0
+    both_other_value: float = 0.0
+
+    def with_products(self) -> "Evidence":
+        return self._replace(
+            head_and_decoder=self.head_value_word * self.value_doubt,
+            head_brief_weakest=self.head_weakest * self.brevity,
+            head_brief_worst=self.head_worst * self.brevity,
+            head_brief_blur=self.head_blur * self.brevity,
+            head_gap_primed=self.head_gap * self.primed,
+            head_exact_primed=self.head_exact * self.primed,
+        )
 
 
 def of_sentence(reading: Reading, spoken: Speech) -> dict[str, float]:
@@ -161,11 +189,7 @@ class _Examiner:
             **{} if is_free else self._of_changes(best, reading.names),
             **self._of_head(self._posteriors, reading, rivals, is_free) if self._posteriors else {},
         )
-        return found._replace(
-            head_and_decoder=found.head_value_word * found.value_doubt,
-            head_gap_primed=found.head_gap * found.primed,
-            head_exact_primed=found.head_exact * found.primed,
-        )
+        return found.with_products()
 
     def _value_doubt(self, best: Hypothesis, names: Sequence[str]) -> float:
         phonetic, words = self._phonetic, [word for name in names for word in name.split()]

@@ -14,6 +14,8 @@ from edge_spec.text.phonemes import PHONEMES
 
 LONG_NUMBER = re.compile(r"\d\d")
 _FEW = 3  # symbols, of which a mean says little
+OF_EARLY = "doubt worst left_over weakest value_word other_value wildcard".split()
+OF_BOTH = "worst left_over value_worst other_value".split()
 FAR_AHEAD = 8.0  # nats, beyond which more says nothing
 
 
@@ -31,34 +33,48 @@ def best_alignment(posteriors: Posteriors, reading: Reading, said: str) -> Align
 def heard(
     posteriors: Posteriors, reading: Reading, own: Alignment, lead: float
 ) -> dict[str, float]:
-    """`lead` is in nats, over the next meaning."""
-    is_symbol, symbols = own.classes != BLANK, posteriors.symbol_doubts(own)
-    is_value = np.isin(own.words, _value_words(own.text, reading.names))
-    starts = np.flatnonzero(is_symbol & (np.diff(own.places, prepend=0) != 0))
-    in_values = symbols[is_value[starts]]
-    worst, in_others = damped(worst_stretch(own.doubts)), symbols[~is_value[starts]]
-    words = own.words[starts]
-    by_word = np.bincount(words, symbols) / (np.bincount(words) + 1)
-    is_value_word = np.bincount(words, is_value[starts]) > 0
+    """`lead` is in nats, over the next meaning. With no early head, the other stands in for it."""
+    values = _value_words(own.text, reading.names)
     wild = _value_words(own.text, reading.wildcards)
+    found = early = _doubts(posteriors, own, values, wild)
+    if posteriors.early:
+        early = _doubts(posteriors.early, posteriors.early.align(own.text), values, wild)
     return {
-        "head_wildcard": damped(worst_stretch(own.doubts * np.isin(own.words, wild))),
-        "head_value_word": (value_word := by_word[is_value_word].max(initial=0)),
-        "head_other_value": value_word**2,
-        "head_other_word": by_word[~is_value_word].max(initial=0) ** 2,
-        "head_fixed": in_others.sum() / (len(in_others) + _FEW),
+        **{f"head_{name}": value for name, value in found.items()},
+        **{f"early_{name}": early[name] for name in OF_EARLY},
+        **{f"both_{name}": min(found[name], early[name]) for name in OF_BOTH},
         "head_lead": min(max(lead, -FAR_AHEAD), FAR_AHEAD),
-        "head_doubt": (doubt := min(own.doubt / (len(symbols) + 1), 4)),
-        "head_worst": worst,
-        "head_left_over": damped(own.doubts[~is_symbol].sum()),
-        "head_start": damped(own.doubts[: starts[:2].max(initial=0) + 1].sum()),
-        "head_weakest": damped(symbols.max(initial=0)),
-        "head_value": in_values.mean() if len(in_values) else 0.0,
-        "head_value_worst": (value_worst := damped(worst_stretch(own.doubts * is_value))),
-        "head_all_bad": doubt * value_worst,
-        "head_number": worst * bool(LONG_NUMBER.search(reading.judged_text)),
+        "head_number": found["worst"] * bool(LONG_NUMBER.search(reading.judged_text)),
         "head_ending": _past_tense(posteriors, own),
         "head_blur": posteriors.blur,
+    }
+
+
+def _doubts(
+    posteriors: Posteriors, own: Alignment, values: list[int], wild: list[int]
+) -> dict[str, float]:
+    """`values` and `wild` are indices of words."""
+    is_symbol, symbols = own.classes != BLANK, posteriors.symbol_doubts(own)
+    starts = np.flatnonzero(is_symbol & (own.places != np.r_[0, own.places[:-1]]))
+    words, count = own.words[starts], len(own.text.split()) + 1  # the last is for frames before any
+    is_value, is_wild = np.zeros((2, count), bool)
+    is_value[values], is_wild[wild] = True, True
+    in_values, in_others = symbols[is_value[words]], symbols[~is_value[words]]
+    by_word = np.bincount(words, symbols, count) / (np.bincount(words, None, count) + 1)
+    return {
+        "wildcard": damped(worst_stretch(own.doubts * is_wild[own.words])) if wild else 0.0,
+        "value_word": (value_word := by_word[is_value].max(initial=0)),
+        "other_value": value_word**2,
+        "other_word": by_word[~is_value].max(initial=0) ** 2,
+        "fixed": in_others.sum() / (len(in_others) + _FEW),
+        "doubt": (doubt := min(own.doubt / (len(symbols) + 1), 4)),
+        "worst": damped(worst_stretch(own.doubts)),
+        "left_over": damped(own.doubts[~is_symbol].sum()),
+        "start": damped(own.doubts[: starts[:2].max(initial=0) + 1].sum()),
+        "weakest": damped(symbols.max(initial=0)),
+        "value": in_values.sum() / max(len(in_values), 1),
+        "value_worst": (value_worst := damped(worst_stretch(own.doubts * is_value[own.words]))),
+        "all_bad": doubt * value_worst,
     }
 
 

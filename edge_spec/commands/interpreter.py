@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -11,13 +11,15 @@ import numpy as np
 from edge_spec.commands.changes import Worded
 from edge_spec.commands.dictating import dictated_words, fixed_parts, past_the_opening, without
 from edge_spec.commands.evidence import examine
+from edge_spec.commands.forms import Forms
 from edge_spec.commands.gate import Nominee, nominee_of
 from edge_spec.commands.guide import Drafts, GrammarGuide
 from edge_spec.commands.head_evidence import damped
 from edge_spec.commands.nbest import NBest, Reading, readings_of
 from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.posteriors import Posteriors, worst_stretch
-from edge_spec.commands.proposing import Proposer
+from edge_spec.commands.primer import within_the_sound
+from edge_spec.commands.proposing import Candidates, Proposer
 from edge_spec.commands.scoring import Scorer
 from edge_spec.commands.turn import chance_of_more
 from edge_spec.commands.utterance import Clause, Utterance
@@ -33,20 +35,21 @@ from edge_spec.commands.verdict import (
 )
 from edge_spec.commands.voice import Likeness
 from edge_spec.commands.weights import (
-    GATE,
-    LEAST,
     SEARCH,
     SECOND,
     WITH_PHONEMES,
     Opinions,
+    columns,
+    gate_of,
     head_of,
     log_odds,
     weights_of,
 )
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.general_head import Logits
-from edge_spec.drafting.letters import Letters
+from edge_spec.drafting.letters import EARLY, Letters
 from edge_spec.drafting.sequence import SequenceDrafter
+from edge_spec.drafting.spelling import Word
 from edge_spec.grammar.budget import OverBudget
 from edge_spec.grammar.sources import DELAYED_COMMAND
 from edge_spec.results import ACCEPT, CONFIRM, REJECT
@@ -91,8 +94,15 @@ class Interpreter:
         self._phonetic = PhoneticKey(guide.spelling.tokenizer.decode, speech(guide.language))
         self._lexicon = letters.model.lexicon(family(guide.language)) if letters else None
         self._weights = weights_of(policy.size, self._lexicon)
+        # Whose weights the gate and the end of a turn take.
+        self._head = policy.size and policy.size + EARLY * bool(letters and letters.model.is_early)
         self.has_phonemes = head_of(self._lexicon) == WITH_PHONEMES
         self.n_bests: list[list[NBest]] = []  # for each command judged, one for each way
+
+    def with_letters(self, letters: Letters | None) -> "Interpreter":
+        """For another head's view of the same utterance. What has been parsed is kept."""
+        recording = replace(self.recording, letters=letters)
+        return Interpreter(recording, self._guide, self._commands, self._policy)
 
     @cached_property
     def posteriors(self) -> Posteriors | None:
@@ -109,18 +119,25 @@ class Interpreter:
         except OverBudget:  # the decoder's path will say so
             return None
 
+    @property
+    def is_near(self) -> bool:
+        """Whether the head's best sentence may well be what was said."""
+        nominee = self.nominee
+        return bool(nominee and nominee.distance <= weights_of(SEARCH)["drafting_distance"])
+
     def chance_of_more(self) -> float | None:
         letters, heard = self.recording.letters, self.posteriors
-        return chance_of_more(letters.rows, heard, self._policy.size) if letters and heard else None
+        return chance_of_more(letters.rows, heard, self._head) if letters and heard else None
 
     def by_head(self) -> Judgement | None:
         """An acceptance, or None. The gate has weights only for the heads that it was fitted on."""
-        size, recording = self._policy.size, self.recording
-        is_plain = not (recording.by_voice or recording.called or self._guide is not self._commands)
-        if not (size and self.has_phonemes and is_plain and self.posteriors and self.nominee):
+        head, recording, is_reply = self._head, self.recording, self._guide is not self._commands
+        is_plain = not (
+            recording.by_voice or recording.called or is_reply or recording.damage["faint"]
+        )
+        if not (head and self.has_phonemes and is_plain and self.posteriors and self.nominee):
             return None
-        weights = dict(weights_of(f"{size}+{GATE}"))
-        least = weights.pop(LEAST)
+        weights, least = gate_of(columns(), head)
         evidence = self.nominee.evidence(self.posteriors, recording.damage)
         if (odds := log_odds(evidence, weights)) < least:
             return None
@@ -135,10 +152,14 @@ class Interpreter:
         letters, heard, choose = self.recording.letters, self.posteriors, likeliest
         if self._guide.has_dictation and letters and heard:
             choose = partial(past_the_opening, letters, heard, self._guide)
+        elif tree.options.primer and heard:
+            choose = partial(within_the_sound, heard, self._phonetic.decode)
         drafter = self._drafter(drafter, earlier, tree.options.end)
         ((free,),) = tree.run(greedy(tree, drafter, choose))
         try:
-            return free, self._judged(tree, Worded.of(free, self._phonetic), earlier)
+            forms = Forms(tree, self._phonetic)
+            whole = Worded.of(forms.rescored(free), self._phonetic)
+            return free, self._judged(forms, whole, earlier)
         except OverBudget:
             return free, Judgement(REJECT, OUT_OF_BUDGET, [], False)
 
@@ -147,22 +168,24 @@ class Interpreter:
             text = f" {capitalised(earlier[0].reading.text)}."
             return SequenceDrafter([*self._guide.spelling.encode(text), end])
         nominee, heard = self.nominee, self.posteriors
-        if heard and nominee and nominee.distance <= weights_of(SEARCH)["drafting_distance"]:
+        if heard and nominee and self.is_near:
             words = re.split("[ -]+", nominee.reading.text)
-            return heard.model.speller.guess([(word, _TRUST) for word in words]).drafter()
+            return heard.model.speller.guess([Word(word, _TRUST) for word in words]).drafter()
         return Drafts(self._guide.drafter, other)
 
-    def _judged(self, tree: Tree, whole: Worded, earlier: Sequence[Scored]) -> Judgement:
+    def _judged(self, forms: Forms, whole: Worded, earlier: Sequence[Scored]) -> Judgement:
         recording, phonetic = self.recording, self._phonetic
         utterance = Utterance(whole.texts(phonetic), phonetic.speech, self._guide.meanings_of)
         ways, parts = utterance.paths(recording.phrases, recording.called)
         if not ways[0].words:
             return Judgement(REJECT, "no_sentence", [], True)
-        _, judgement = self._command(tree, whole, ways, self._guide, earlier)
+        _, judgement = self._command(forms, whole, ways, self._guide, earlier)
         if any(each.reading.dictated for each in judgement.ranked):
             return judgement
         if parts and (judgement.verdict != ACCEPT or judgement.ranked[0].reading.wildcards):
-            judged = [self._command(tree, whole, [each], self._commands, earlier) for each in parts]
+            judged = [
+                self._command(forms, whole, [each], self._commands, earlier) for each in parts
+            ]
             if all(is_a_part(own) for _, own in judged):
                 last = judged[-1].judgement
                 return Judgement(REJECT, "several_commands", [], last.can_go_on, (), judged)
@@ -170,16 +193,16 @@ class Interpreter:
 
     def _command(
         self,
-        tree: Tree,
+        forms: Forms,
         whole: Worded,
         ways: Sequence[Clause],
         guide: GrammarGuide,
         earlier: Sequence[Scored],
     ) -> Part:
         scored, is_complete = list[Scored](), True
-        scorers = [Scorer(tree, whole, clause.words, self._phonetic) for clause in ways]
+        scorers = [Scorer(forms, whole, clause.words, self._phonetic) for clause in ways]
         pairs = zip(ways, scorers, strict=True)
-        heard = [self._n_best(tree, whole, *pair, guide, earlier) for pair in pairs]
+        heard = [self._n_best(whole, *pair, guide, earlier) for pair in pairs]
         self.n_bests.append([n_best for n_best, _ in heard])
         for n_best, posteriors in heard:
             is_complete &= n_best.is_complete
@@ -211,7 +234,6 @@ class Interpreter:
 
     def _n_best(
         self,
-        tree: Tree,
         whole: Worded,
         clause: Clause,
         scorer: Scorer,
@@ -224,8 +246,11 @@ class Interpreter:
         shared["mark_doubt"] = damped(max((-each.log_prob for each in marks), default=0))
         logits, posteriors = self._own_frames(whole, clause, shared)
         seeds = [each.reading.heard_part or each.reading.text for each in earlier]
-        proposer = Proposer(tree, scorer, guide, phonetic, posteriors)
-        found, is_complete, distance = proposer.candidates(self._policy.margin, seeds)
+        proposer = Proposer(scorer, guide, phonetic, posteriors)
+        has_room = posteriors or not self.posteriors
+        found, is_complete, distance = (
+            proposer.candidates(self._policy.margin, seeds) if has_room else Candidates([])
+        )
         onset = 0.0 if clause.words[0] or recording.called else recording.onset
         readings = readings_of(found, guide, onset)
         if "repeat" in clause.constructions:  # a code may well have a character twice
@@ -238,13 +263,20 @@ class Interpreter:
             clause = clause._replace(words=kept, others=(*clause.others, *aside))
             logits, posteriors = self._own_frames(whole, clause, shared)
             free, readings = fixed, fixed_parts(readings, phonetic)
-        facts = shared, frozenset(tree.options.primer), distance, is_complete, clause.may_deny
+        facts = (
+            shared,
+            frozenset(scorer.tree.options.primer),
+            distance,
+            is_complete,
+            clause.may_deny,
+        )
         return NBest(free, readings, guide.language, onset, logits, *facts), posteriors
 
     def _own_frames(
         self, whole: Worded, clause: Clause, shared: dict[str, float]
     ) -> tuple[Logits | None, Posteriors | None]:
-        """It adds `head_aside` to `shared`. The wake phrase is word 0, as it was typed."""
+        """It adds `head_aside` to `shared`. The wake phrase is word 0, as it was typed. There are
+        none if the decoder has written more words than the sound has room for."""
         letters, heard = self.recording.letters, self.posteriors
         if not (letters and heard):
             return None, None
@@ -257,8 +289,10 @@ class Interpreter:
         for word in (*clause.words, *clause.others):
             is_aside[ranges[word + 1]] = False
         shared["head_aside"] = damped(worst_stretch(aligned.doubts * is_aside))
-        frames = [frame for word in kept for frame in ranges[word]] or list(range(len(is_aside)))
-        logits = Logits(*(each[frames] for each in letters.logits))
+        frames = [frame for word in kept for frame in ranges[word]]
+        if not (frames and aligned.places.any()):
+            return None, None
+        logits = letters.logits.of_frames(frames)
         return logits, Posteriors.of_audio(logits, heard.lexicon, heard.model)
 
     def _with_voice(self, voice: Likeness, alone: Judgement, said: str) -> Judgement:

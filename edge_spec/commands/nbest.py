@@ -12,6 +12,7 @@ from edge_spec.grammar.readers import Wildcard
 from edge_spec.grammar.sources import DELAYED_COMMAND
 from edge_spec.results import Intent
 from edge_spec.search.hypothesis import Hypothesis
+from edge_spec.text.lexicon import lexicon
 
 MOST_READINGS = 5
 
@@ -31,6 +32,7 @@ class Reading(NamedTuple):
     ends_in_dictation: bool = False
     is_unfinished: bool = False  # its text has closing words that are yet to be said
     fixed: str | None = None  # if its spellings leave that out: the other words
+    free_sounds: str = ""  # of its wildcards
 
     @classmethod
     def of(cls, meaning: Meaning, spellings: list[Hypothesis], guide: GrammarGuide) -> "Reading":
@@ -42,7 +44,9 @@ class Reading(NamedTuple):
                 spellings[0].tokens
             )
             dictation = meaning.dictated, meaning.ends_in_dictation, is_unfinished
-            return cls(meaning.text, meaning.intent, *facts, None, False, *dictation)
+            free = " ".join(each for each in facts[1] if each != meaning.dictated)
+            sounds = lexicon(guide.language).usual(free.lower()) if free else ""
+            return cls(meaning.text, meaning.intent, *facts, None, False, *dictation, None, sounds)
         lacking = Incomplete.of(meaning)
         return cls(lacking.said, lacking.known, *facts, is_incomplete=True)
 
@@ -53,10 +57,10 @@ class Reading(NamedTuple):
 
     @property
     def choice(self) -> object:
-        """Other free words are no other command."""
+        """Another dictation is no other command, nor is another spelling of a wildcard."""
         slots, free = self.intent.slots, (*self.wildcards, self.dictated)
         listed = {slot: value for slot, value in slots.items() if value not in free}
-        return self.intent.name, listed, slots.keys(), self.is_incomplete
+        return self.intent.name, listed, slots.keys(), self.is_incomplete, self.free_sounds
 
 
 class NBest(NamedTuple):

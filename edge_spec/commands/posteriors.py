@@ -23,7 +23,8 @@ from edge_spec.whisper.folding import WINDOW_ROWS
 _TEMPERATURE, _FLOOR = 1.5, math.exp(-6)
 _LENT = {LETTERS: 0.05, PHONEMES: 0.02}
 _ALIKE = {LETTERS: "aeiouy ckq csz fv gj dt bp mn uw".split(), PHONEMES: ALIKE}
-_EDIT = math.exp(-3)  # the chance of a symbol that a text has too many, or too few
+_DECODER = 2 / 3  # its share in a frame
+MARGIN = 14  # nats behind the best, beyond which a search drops a path
 _SHORT = 10  # symbols that are added to a length, since any short sound comes near some sentence
 _ANYTHING = "*"
 
@@ -59,6 +60,7 @@ class Posteriors:
         lent = np.einsum("fc,cd->fd", chances, _lending(lexicon.symbols))
         log_probs = np.log(lent + np.float32(_FLOOR))
         self.behind = log_probs - log_probs.max(axis=1, keepdims=True)  # the best class
+        self._early: np.ndarray | None = None
         self._aligned: dict[str, Alignment] = {}
         self._proposals: dict[State, Proposals] = {}
         path = log_probs.argmax(axis=1)
@@ -69,22 +71,30 @@ class Posteriors:
         own = logits.phonemes if lexicon.symbols == PHONEMES else logits.letters
         flat = (own - own.max(axis=1, keepdims=True)) / np.float32(_TEMPERATURE)
         chances = np.exp(np.maximum(flat, -40))  # no denormals
-        return cls(chances / chances.sum(axis=1, keepdims=True), lexicon, model)
+        heard = cls(chances / chances.sum(axis=1, keepdims=True), lexicon, model)
+        heard._early = logits.early if lexicon.symbols == PHONEMES else None
+        return heard
 
-    @classmethod
-    def of_text(cls, text: str, lexicon: Lexicon, model: LetterModel) -> "Posteriors":
-        """A frame for each symbol, and two blank ones on each side, where symbols can be put in."""
-        classes = list(map(lexicon.symbols.index, lexicon.usual(text)[: WINDOW_ROWS // 3 - 1]))
-        chances = np.full((3 * len(classes) + 2, len(lexicon.symbols)), _EDIT / 2, np.float32)
-        chances[:, BLANK], chances[2::3] = 1, 0
-        chances[2::3, BLANK], chances[np.arange(2, len(chances), 3), classes] = _EDIT, 1
-        return cls(chances, lexicon, model)
+    @cached_property
+    def early(self) -> "Posteriors | None":
+        """The early head errs in other places. Its symbols also fall in other frames, so each head
+        scores a text by itself."""
+        if self._early is None:
+            return None
+        return self.of_audio(Logits(self._early, self._early), self.lexicon, self.model)
 
-    def proposals(self, start: State) -> Proposals:
+    def joined(self, text: str) -> "Posteriors":
+        """With the decoder's text as a second opinion on each frame. A search of these can take one
+        word from the head and the next from the decoder."""
+        chances = self.chances * np.float32(1 - _DECODER)
+        chances[np.arange(len(chances)), self.align(text).classes] += _DECODER
+        return Posteriors(chances, self.lexicon, self.model)
+
+    def proposals(self, start: State, margin: int = MARGIN) -> Proposals:
         """Among the sentences that have no wildcard."""
         if start not in self._proposals:
             graph = SpokenGraph.of(start, self.lexicon, self.model.team)
-            found, best = graph.search(start, self.behind)
+            found, best = graph.search(start, self.behind, margin)
             sentences = [Proposal(text, -score) for text, score in found]
             distance = -best / (len(self.symbol_frames) + _SHORT)
             self._proposals[start] = Proposals(sentences, distance)

@@ -1,15 +1,24 @@
 """A short prompt of a grammar's own sentences, so that the decoder expects its words."""
 
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from random import Random
 
+from edge_spec.commands.posteriors import Posteriors
 from edge_spec.grammar.checks import drawn
 from edge_spec.grammar.network import Network
 from edge_spec.grammar.phrases import Phrases
+from edge_spec.grammar.ranges import Range
+from edge_spec.grammar.readers import Reader
 from edge_spec.grammar.tokens import Spelling
+from edge_spec.search.speculative import Verified
+from edge_spec.search.tree import Node, Tree
 from edge_spec.text.words import capitalised
 from edge_spec.whisper.session import MOST_PRIMER_TOKENS
 
-_DRAWS = 80
+_DRAWS, _FEW_NUMBERS = 80, 12
+_STOPS = ".", "?", "!"
 
 
 def primer_of(network: Network, spelling: Spelling) -> tuple[int, ...]:
@@ -18,30 +27,55 @@ def primer_of(network: Network, spelling: Spelling) -> tuple[int, ...]:
     if not start or any(each.built_in for each in network.sentences):
         return ()
     if key not in start.notes:
-        sentences = [spelling.encode(text) for text in _sample(network)]
+        chosen = _chosen([tuple(spelling.encode(text)) for text in _sample(network)])
         # A lone sentence has no rival to tell it from, so a primer could only sway the verdict.
-        start.notes[key] = _chosen(sentences) if len(sentences) > 1 else ()
+        start.notes[key] = sum(chosen, ()) if chosen[1:] else ()
     return start.notes[key]
 
 
+def within_the_sound(
+    heard: Posteriors, decode: Callable[[Sequence[int]], str], tree: Tree, node: Node, _: Verified
+) -> tuple[int, float]:
+    """A choice for `greedy`. After a list of sentences, Whisper is apt to go on with the list. So
+    a text ends with the sentence that uses up the head's sounds, and pays for that end."""
+    best, end = tree.candidates(node).best(), tree.options.end
+    if not (
+        decode(node.text[-1:]).endswith(_STOPS) and best[0] < end and decode(best[:1])[:1] == " "
+    ):
+        return best
+    is_used_up = len(heard.lexicon.usual(decode(node.text))) >= len(heard.symbol_frames)
+    return (end, tree.log_probs(node, [end])[0]) if is_used_up else best
+
+
 def _sample(network: Network) -> list[str]:
-    """Without numbers, codes and free words, since no one of those is likelier than another."""
     random, texts = Random(0), []
     for sentence in random.choices(network.sentences, k=_DRAWS):
         # Without its words, a dictation would teach the decoder to stop before them.
         parts = [] if sentence.has_dictation else drawn(sentence.expression, random)
-        words = "".join(
-            text for text, reader in parts if isinstance(reader, Phrases | None)
-        ).split()
+        kept = (text for text, reader in parts if _is_expected(reader))
+        words = "".join(kept).split()
         texts += [f" {capitalised(' '.join(words))}."] * bool(words)
-    return list(dict.fromkeys(texts))
+    return texts
 
 
-def _chosen(sentences: list[list[int]]) -> tuple[int, ...]:
-    """Greedily, for the most new tokens and pairs of them in the least room."""
-    left = [(tokens, {*tokens, *zip(tokens, tokens[1:], strict=False)}) for tokens in sentences]
-    primer: list[int] = []
-    while left := [(t, new) for t, new in left if new and len(primer + t) <= MOST_PRIMER_TOKENS]:
-        tokens, seen = max(left, key=lambda each: len(each[1]) / len(each[0]))
-        primer, left = primer + tokens, [(t, new - seen) for t, new in left]
-    return tuple(primer)
+def _is_expected(reader: Reader | None) -> bool:
+    """Not free words or a number of a wide range, since none of those is likelier than another. Nor
+    a code: after one, Whisper spells out ordinary words."""
+    return (
+        len(reader.samples()) <= _FEW_NUMBERS
+        if isinstance(reader, Range)
+        else isinstance(reader, Phrases | None)
+    )
+
+
+def _chosen(sentences: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
+    """Greedily, for the most new tokens and pairs of them in the least room. Each counts as often
+    as it was drawn, so that a long list's names leave room for the fixed words."""
+    left = {tokens: {*tokens, *pairwise(tokens)} for tokens in sentences}
+    worth = Counter(each for tokens in sentences for each in left[tokens])
+    chosen, room = list[tuple[int, ...]](), MOST_PRIMER_TOKENS
+    while left := {tokens: new for tokens, new in left.items() if new and len(tokens) <= room}:
+        best = max(left, key=lambda own: sum(map(worth.__getitem__, left[own])) / len(own))
+        chosen, room = [*chosen, best], room - len(best)
+        left = {tokens: new - left[best] for tokens, new in left.items()}
+    return chosen

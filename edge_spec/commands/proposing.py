@@ -1,8 +1,8 @@
 """The sentences that one command's words may be. Nothing is judged here.
 
-They come from the free text itself, from the head, from the sounds of the free text, and from the
-tokens that the decoder nearly wrote. The decoder scores them all in one pass. The constrained beam
-goes on from there only without a head, and for codes, which can be written in too many ways.
+They come from the free text itself, from the head, from the head and the free text together, and
+from the tokens that the decoder nearly wrote. The decoder scores them all in one pass. The
+constrained beam goes on from there only without a head.
 """
 
 import math
@@ -15,12 +15,11 @@ from edge_spec.commands.anchoring import Anchored
 from edge_spec.commands.guide import GrammarGuide
 from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.posteriors import Posteriors, Proposals
-from edge_spec.commands.scoring import Pieces, Scorer, joined
+from edge_spec.commands.scoring import Pieces, Scorer, Swap, joined
 from edge_spec.commands.weights import SEARCH, weights_of
 from edge_spec.grammar.parsing import Meaning
 from edge_spec.search.constrained import Beam, Reach
 from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.search.tree import Tree
 from edge_spec.text.words import capitalised
 
 # Stated limits on the work. A doubt is the nats by which the head puts a text behind its best path.
@@ -57,13 +56,12 @@ class Proposer:
 
     def __init__(
         self,
-        tree: Tree,
         scorer: Scorer,
         guide: GrammarGuide,
         phonetic: PhoneticKey,
         posteriors: Posteriors | None,
     ) -> None:
-        self._tree, self._scorer, self._guide = tree, scorer, guide
+        self._scorer, self._guide = scorer, guide
         self._phonetic, self._posteriors = phonetic, posteriors
         self._text = phonetic.decode(scorer.free.tokens).strip()
         self._own = guide.meanings(scorer.free.tokens) if scorer.free.finished else []
@@ -75,7 +73,9 @@ class Proposer:
         swaps = sorted(scorer.swaps(margin if self._own else _MISHEARD))
         if is_listed and not (swaps or seeds):
             return Candidates(scorer.scored([(scorer.own, 0.0)], margin))
-        distance, sentences = self._by_sound(is_listed)
+        # Nearly any sound is near some other code, so there the head only weighs the decoder's.
+        is_code = is_listed and self._own[0].has_code
+        distance, sentences = (0.0, []) if is_code else self._by_sound(is_listed)
         swapped = (each for swap in swaps if self._may_fit(swap) for each in scorer.swapped(swap))
         texts = [
             *[scorer.own] * scorer.free.finished,
@@ -83,13 +83,12 @@ class Proposer:
             *islice((each for each in swapped if guide.readings(joined(each))), _MOST_SWAPS),
         ]
         found = self._scored(texts, margin)
-        has_code = any(m.has_code for each in found for m in guide.readings(each.tokens))
-        if seeds or not scorer.frame or (self._posteriors and not has_code):
+        if seeds or not scorer.frame or self._posteriors:
             return Candidates(found, True, distance)
         reach = Reach(margin, min((each.cost for each in found), default=math.inf) + margin)
         anchored = Anchored(guide, scorer.sounds, self._phonetic.speech)
-        beam = Beam(self._tree, anchored, reach, scorer.frame)
-        (more,) = self._tree.run(beam.search(*[guide.forced_drafter] * 2))
+        beam = Beam(scorer.tree, anchored, reach, scorer.frame)
+        (more,) = scorer.tree.run(beam.search(*[guide.forced_drafter] * 2))
         texts = [scorer.in_place(each.tokens) for each in more[:_FROM_THE_BEAM]]
         return Candidates(found + self._scored(texts, margin), beam.is_complete, distance)
 
@@ -100,23 +99,26 @@ class Proposer:
         start, most = self._guide.start.state, weights_of(SEARCH)["most_distance"]
         sources = [heard.proposals(start)]
         if not is_listed and sources[0].distance <= most:
-            sources.append(self._as_written.proposals(start))
+            sources.append(self._joined.proposals(start))
         if (distance := sum(each.distance for each in sources)) > most:
             return distance, []
+        sources += [heard.early.proposals(start)] if heard.early and not is_listed else []
         found = (islice(distinct(each, self._guide), _MOST_PROPOSALS) for each in sources)
         sentences = [m.text for own in found for m, _, _ in own if m not in self._own]
         if not self._own and len(self._scorer.own) <= _SHORT and (loose := self._guide.loose_start):
-            sentences += [text for text, _ in self._as_written.proposals(loose).sentences[:1]]
+            sentences += [text for text, _ in self._joined.proposals(loose).sentences[:1]]
         return distance, list(dict.fromkeys(filter(None, sentences)))
 
     @cached_property
-    def _as_written(self) -> Posteriors:
+    def _joined(self) -> Posteriors:
         assert self._posteriors
-        return Posteriors.of_text(self._text, self._posteriors.lexicon, self._posteriors.model)
+        return self._posteriors.joined(self._text)
 
-    def _may_fit(self, swap: tuple[float, int, int]) -> bool:
-        _, at, token = swap
-        return self._guide.drafter.allows(self._scorer.free.tokens[:at], token)
+    def _may_fit(self, swap: Swap) -> bool:
+        """A wildcard takes any word that sounds otherwise."""
+        if self._own and self._own[0].wildcards and not self._own[0].dictated:
+            return not swap.says_the_same
+        return self._guide.drafter.allows(self._scorer.free.tokens[: swap.at], swap.token)
 
     def _tokens(self, sentence: str) -> list[int]:
         """Each word in the case that the model would give it."""

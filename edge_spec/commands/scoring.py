@@ -10,11 +10,11 @@ from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from edge_spec.commands.changes import Worded, changes
+from edge_spec.commands.forms import Forms
 from edge_spec.commands.phonetic import PhoneticKey, sound_penalty
 from edge_spec.drafting.draft import Draft
 from edge_spec.search.constrained import FORGIVEN, Frame
 from edge_spec.search.hypothesis import Hypothesis
-from edge_spec.search.tree import Tree
 
 _MOST_ROWS = 400  # a pass has room for 512
 Pieces = list[list[int]]  # the tokens that stand for each of the command's words in the free text
@@ -26,6 +26,7 @@ class Swap(NamedTuple):
     gap: float  # nats
     at: int  # in the command's tokens
     token: int
+    says_the_same: bool
 
 
 class Scorer:
@@ -33,9 +34,9 @@ class Scorer:
     utterance, and for what the new words do to the rest of it."""
 
     def __init__(
-        self, tree: Tree, whole: Worded, words: Sequence[int], phonetic: PhoneticKey
+        self, forms: Forms, whole: Worded, words: Sequence[int], phonetic: PhoneticKey
     ) -> None:
-        self._tree, self._words, self._phonetic = tree, words, phonetic
+        self.tree, self._forms, self._words, self._phonetic = forms.tree, forms, words, phonetic
         self._whole = [whole.text.tokens[a:b] for a, b in pairwise(whole.starts)]
         self.own = [self._whole[each] for each in words]
         self._places = [at for each in words for at in range(*whole.starts[each : each + 2])]
@@ -52,8 +53,8 @@ class Scorer:
         first, stop = self._words[0], self._words[-1] + 1
         if list(self._words) != list(range(first, stop)):
             return None
-        before = self._tree.attach(self._tree.root, Draft.chain(joined(self._whole[:first])))
-        return Frame(before[-1], [*joined(self._whole[stop:]), self._tree.options.end][0])
+        before = self.tree.attach(self.tree.root, Draft.chain(joined(self._whole[:first])))
+        return Frame(before[-1], [*joined(self._whole[stop:]), self.tree.options.end][0])
 
     def in_place(self, tokens: list[int]) -> Pieces:
         return [tokens, *([] for _ in self.own[1:])]
@@ -77,14 +78,16 @@ class Scorer:
 
     def swaps(self, margin: float) -> Iterator[Swap]:
         """The tokens that the model nearly wrote, other than respellings."""
-        tree, key = self._tree, self._phonetic.key
+        tree, key = self.tree, self._phonetic.key
         nodes = tree.attach(tree.root, Draft.chain(joined(self._whole)))
         for at, (place, own) in enumerate(zip(self._places, self.free.tokens, strict=True)):
             tokens, logits, _ = tree.candidates(nodes[place])
             gaps = logits.max() - logits
             if (is_close := gaps <= margin).sum() > 1:
                 close = zip(gaps[is_close].tolist(), tokens[is_close].tolist(), strict=True)
-                yield from (Swap(gap, at, t) for gap, t in close if key([t]) != key([own]))
+                for gap, token in (pair for pair in close if key([pair[1]]) != key([own])):
+                    is_same = self._forms.says_the_same(token, self.free.tokens[at:])
+                    yield Swap(gap, at, token, is_same)
 
     def swapped(self, swap: Swap) -> Iterator[Pieces]:
         """With the rest of its word, and without that."""
@@ -96,7 +99,7 @@ class Scorer:
     def scored(self, texts: Sequence[tuple[Pieces, float]], margin: float) -> list[Hypothesis]:
         """Each comes with a penalty. One that is already out of reach where it leaves the free
         text costs no row, and of very long ones only the likeliest are scored."""
-        tree, known = self._tree, [self._walk(*each) for each in texts]
+        tree, known = self.tree, [self._walk(*each) for each in texts]
         bound = min((each.cost for each in known if each.finished), default=math.inf) + margin
         wanted = [(text, own) for text, own in zip(texts, known, strict=True) if own.cost <= bound]
         wanted.sort(key=lambda pair: pair[1].cost)
@@ -115,16 +118,16 @@ class Scorer:
 
     def _walk(self, pieces: Pieces, penalty: float) -> Hypothesis:
         """The whole utterance with these pieces, as far as the tree has scores."""
-        tree, node = self._tree, self._tree.root
+        tree, node = self.tree, self.tree.root
         if pieces != self.own:
             penalty += sound_penalty(self._phonetic.sounds(joined(pieces)), self.sounds)
         found = Hypothesis(joined(self._spliced(pieces)), cost=penalty, penalty=penalty)
-        for token in [*found.tokens, tree.options.end]:
+        tokens = [*found.tokens, tree.options.end]
+        for at, token in enumerate(tokens):
             if not tree.is_scored(node):
                 return found
-            best, highest = tree.candidates(node).best()
-            found.log_probs.append(highest if token == best else tree.log_probs(node, [token])[0])
-            found.cost -= found.log_probs[-1] + min(-highest, FORGIVEN)
+            found.log_probs.append(own := self._forms.log_prob(node, tokens[at:]))
+            found.cost -= own + min(-max(tree.candidates(node).best()[1], own), FORGIVEN)
             node = node.child(token)
         found.finished = True
         return found

@@ -16,7 +16,7 @@ from edge_spec.kernels.team import Team
 from edge_spec.text.lexicon import Lexicon
 from edge_spec.text.symbols import GAP, alphabet
 
-_MARGIN, _PER_STATE = 14, 3  # nats, and sentences
+_PER_STATE = 3  # sentences
 _MOST_NODES, _MOST_EDGES = 40_000, 400_000  # of one grammar. Then they are found anew
 
 # A group of words as a trie: its keys are a spelling, a space and the word. A list's is kept as
@@ -26,8 +26,8 @@ _TRIES: WeakKeyDictionary[Reader, dict[object, SortedKeys]] = WeakKeyDictionary(
 
 class _Node(NamedTuple):
     state: State  # before the word
-    prefix: str = ""  # its symbols so far
-    tries: tuple[SortedKeys, ...] = ()  # in which they go on
+    prefix: str  # its symbols so far
+    onward: dict[str, list[SortedKeys]]  # the tries in which they go on, by the next symbol
 
 
 class SpokenGraph:
@@ -36,7 +36,7 @@ class SpokenGraph:
     def __init__(self, lexicon: Lexicon, team: Team) -> None:
         tables = aligned((_MOST_NODES, 3), np.int32), aligned((_MOST_EDGES, 3), np.int32)
         self._lexicon, self._graph = lexicon, Graph(*tables, aligned(_MOST_EDGES))
-        self._search = SymbolSearch(self._graph, team, _PER_STATE, _MARGIN)
+        self._search = SymbolSearch(self._graph, team, _PER_STATE)
         self._nodes: list[_Node] = []  # the kernel's first stands for the start in use
         self._numbers: dict[State, int] = {}
         self._words, self._marks = [""], {"": 0}
@@ -53,10 +53,12 @@ class SpokenGraph:
     def is_nearly_full(self) -> bool:
         return len(self._nodes) > _MOST_NODES / 2 or self._edges[-1] > _MOST_EDGES / 2
 
-    def search(self, start: State, log_probs: np.ndarray) -> tuple[list[tuple[str, float]], float]:
+    def search(
+        self, start: State, log_probs: np.ndarray, margin: int
+    ) -> tuple[list[tuple[str, float]], float]:
         """The best sentences with their scores, and the score of the best sentence or start."""
         self._graph.states[0] = self._graph.states[self._between_words(start)]
-        paths, best = self._search.run(log_probs, self._follow)
+        paths, best = self._search.run(log_probs, margin, self._follow)
         words = self._words.__getitem__
         return [(" ".join(map(words, each.marks)), each.score) for each in paths], best
 
@@ -64,45 +66,45 @@ class SpokenGraph:
         symbol, target, mark = self._graph.edges[edge].tolist()
         if target != UNKNOWN:
             return
-        state, prefix, tries = self._nodes[bisect(self._edges, edge) - 1]
+        state, prefix, onward = self._nodes[bisect(self._edges, edge) - 1]
         if mark:
             letters = alphabet(self._lexicon.language).scan(self._words[mark])[0]
             after = state.after(letters + GAP, wildcards=False)
-            target = self._between_words(after.without_values()) if after else DEAD
+            target = self._between_words(after) if after else DEAD
         else:
-            prefix += self._lexicon.symbols[symbol]
-            target = self._added(_Node(state, prefix, tuple(t for t in tries if t.span(prefix))))
+            said = self._lexicon.symbols[symbol]
+            target = self._added(state, prefix + said, onward.pop(said))
         self._graph.edges[edge, 1] = target
 
     def _between_words(self, state: State) -> int:
         if state not in self._numbers:
-            tries = tuple(self._trie(*group) for group in next_words(state))
-            self._numbers[state] = self._added(_Node(state, "", tries))
+            tries = [self._trie(*group) for group in next_words(state)]
+            self._numbers[state] = self._added(state, "", tries)
         return self._numbers[state]
 
-    def _added(self, node: _Node) -> int:
+    def _added(self, state: State, prefix: str, tries: list[SortedKeys]) -> int:
         steps: set[tuple[str, str]] = set()  # a symbol, and the word that it ends or nothing
-        for trie in node.tries:
-            for symbol in filter(str.strip, trie.branches(node.prefix)):
-                spelling = node.prefix + symbol
-                ended = trie.span(f"{spelling} ")
-                steps.update((symbol, trie[index][len(spelling) + 1 :]) for index in ended)
-                if ended.stop < len(trie) and trie[ended.stop].startswith(spelling):
-                    steps.add((symbol, ""))
+        node, depth = _Node(state, prefix, {}), len(prefix)
+        for trie in tries:
+            index = trie.after(f"{prefix} ")
+            while index < len(trie) and (key := trie[index]).startswith(prefix):
+                if key[depth + 1] == " ":
+                    steps.add((key[depth], key[depth + 2 :]))
+                    index += 1
+                else:
+                    steps.add((key[depth], ""))
+                    node.onward.setdefault(key[depth], []).append(trie)
+                    index = trie.after(key[: depth + 1])
         first, last = self._edges[-1], self._edges[-1] + len(steps)
         if len(self._nodes) + 1 == _MOST_NODES or last > _MOST_EDGES:
             raise OverBudget
-        index = self._lexicon.symbols.index
         if steps:
-            edges = [(index(symbol), UNKNOWN, self._mark(word)) for symbol, word in sorted(steps)]
+            number = self._lexicon.symbols.index
+            edges = [(number(symbol), UNKNOWN, self._mark(word)) for symbol, word in sorted(steps)]
             self._graph.edges[first:last] = edges
         self._nodes.append(node)
         self._edges.append(last)
-        self._graph.states[len(self._nodes)] = (
-            first,
-            last,
-            not node.prefix and bool(node.state.ends),
-        )
+        self._graph.states[len(self._nodes)] = first, last, not prefix and bool(state.ends)
         return len(self._nodes)
 
     def _mark(self, word: str) -> int:

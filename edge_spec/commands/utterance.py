@@ -14,6 +14,7 @@ from rapidfuzz.distance import Levenshtein
 
 from edge_spec.commands.repairs import Repair, repair_of
 from edge_spec.grammar.parsing import Meaning
+from edge_spec.text import phonemes
 from edge_spec.text.dialogue_words import dialogue_words, ends_in_a_denial
 from edge_spec.text.lexicon import lexicon
 from edge_spec.text.sounds import sounds
@@ -95,7 +96,8 @@ class Utterance:
     def _after_a_phrase(self, clause: Clause, phrases: Sequence[str], called: str | None) -> Clause:
         for phrase in [called] if called else (*phrases, *STOCK_PHRASES):
             distance, count = opening_words(phrase, self._words)
-            if called or (count and distance <= NEAR_A_PHRASE):
+            is_near = count and distance <= NEAR_A_PHRASE
+            if called or (is_near and _is_said_like(phrase, "".join(self._words[:count]))):
                 wake = frozenset({"wake"})
                 return Clause(clause.words[count:], wake, phrase=(phrase, count))
         return clause
@@ -214,6 +216,12 @@ def opening_words(phrase: str, words: Sequence[str]) -> tuple[int, int]:
             break
         starts.append(sounds(english.alphabet.key(start), english))
     return min((Levenshtein.distance(own, start), count) for count, start in enumerate(starts))
+
+
+def _is_said_like(phrase: str, words: str) -> bool:
+    """By rough sounds alone, "close" would be "Alexa"."""
+    own, heard = map(lexicon("en").usual, (phrase, words))
+    return phonemes.distance(own, heard) <= len(own) / 3
 
 
 @cache

@@ -29,8 +29,22 @@ _MOST_WILDCARD = 0.85  # of a sentence's letters
 _BEYOND_CAUTION = 2.0  # nats; a rival this far below what would matter is not looked for
 # A doubtful command's reason is the one whose features count against it most.
 _CAUSES = {
-    "speech_left_over": ("end_doubt", "merged_words", "head_left_over", "head_aside"),
-    FAR: ("worst_token", "far_change", "sureness", "head_change", "head_gap", "head_and_decoder"),
+    "speech_left_over": (
+        "end_doubt",
+        "merged_words",
+        "head_left_over",
+        "early_left_over",
+        "head_aside",
+    ),
+    FAR: (
+        "worst_token",
+        "far_change",
+        "sureness",
+        "head_change",
+        "head_gap",
+        "head_and_decoder",
+        "both_value_worst",
+    ),
     UNSURE_WILDCARD: ("wildcard_share", "wildcard_doubt", "open_question"),
 }
 

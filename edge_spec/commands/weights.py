@@ -45,6 +45,12 @@ def weights_of(size: str | None, lexicon: Lexicon | None = None) -> Weights:
     return columns()[(OTHER if head == WITH_LETTERS else size or OTHER) + head]
 
 
+def gate_of(every: Mapping[str, Weights], head: str) -> tuple[Weights, float]:
+    """The weights of a head's gate, and the log-odds below which it stays shut."""
+    weights = dict(every[f"{head}+{GATE}"])
+    return weights, weights.pop(LEAST)
+
+
 def head_of(lexicon: Lexicon | None) -> str:
     return (
         NO_HEAD if not lexicon else WITH_PHONEMES if lexicon.symbols == PHONEMES else WITH_LETTERS

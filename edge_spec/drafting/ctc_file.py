@@ -35,7 +35,7 @@ _LETTERS = Kind("general head", "edge-spec-letter-head", "`tokenmap train-ctc --
 class LetterWeights(NamedTuple):
     """A general head. drafting/general_head.py says what its layers are."""
 
-    model: str  # for messages only
+    model: str  # for messages, and to mark a bundled head as early
     languages: list[str]  # in which its letters are used
     credit: str  # to its training data
     arrays: Arrays  # signature, mean, gain, and each layer's NAME.weights, .scales and .bias

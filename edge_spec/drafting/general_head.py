@@ -22,6 +22,10 @@ class Logits(NamedTuple):
 
     letters: np.ndarray
     phonemes: np.ndarray
+    early: np.ndarray | None = None  # the phonemes of an early head
+
+    def of_frames(self, frames: list[int]) -> "Logits":
+        return Logits._make(None if each is None else each[frames] for each in self)
 
 
 class GeneralHead:
@@ -38,16 +42,16 @@ class GeneralHead:
         self._logits = aligned((WINDOW_ROWS, len(arrays["out.bias"]) // 2))
         pairs, x, hidden = self._rows.reshape(frames, -1), *aligned((2, frames, width))
         int8, span = Int8Rows(frames, max(pairs.shape[1], 3 * width)), self._span
-        plain = np.stack([np.ones(width, np.float32), np.zeros(width, np.float32)])
 
         self._program = program = Program(team)
         program.linear(span, pairs, int8, matrix("in"), x)
         for block in range(sum(name.endswith("mix.bias") for name in arrays)):
-            program.add("layer_norm", span, 48, x=x, width=width, norm=plain, out=self._normed[1:])
+            program.plain_norm(span, x, self._normed[1:])
             around = windows(self._normed, 3, 1)
             program.linear(span, around, int8, matrix(f"{block}.mix"), hidden, GELU)
             program.linear(span, hidden, int8, matrix(f"{block}.back"), x, ADD)
-        program.linear(span, x, int8, matrix("out"), self._logits.reshape(frames, -1), norm=plain)
+        program.plain_norm(span, x, hidden)
+        program.linear(span, hidden, int8, matrix("out"), self._logits.reshape(frames, -1))
 
     def logits(self, rows: np.ndarray) -> Logits:
         """For the audio's own encoder rows."""

@@ -14,7 +14,7 @@ from edge_spec.drafting.ctc_file import LetterWeights, encoder_signature, is_sam
 from edge_spec.drafting.draft import Draft, Drafter, Limits
 from edge_spec.drafting.general_head import GeneralHead, Logits, log_softmax
 from edge_spec.drafting.habits import Habits
-from edge_spec.drafting.spelling import Speller
+from edge_spec.drafting.spelling import Speller, Word
 from edge_spec.drafting.symbol_search import Aligner
 from edge_spec.errors import EdgeSpecError
 from edge_spec.kernels.team import Team
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from edge_spec.drafting.map_drafter import MapDrafter
 
 HEADS = Path(__file__).parents[1] / "heads"
-_DEAREST_ROW = 0.12  # of a pass. Beyond it the head's drafts cost more than they save: bench/drafts
+EARLY = ".early"  # in the name of a head that hears two thirds of the encoder's layers
 _SIZES = {384: "tiny", 512: "base", 768: "small"}  # by the encoder's width
 
 
@@ -40,12 +40,21 @@ def head_of(folder: Path, given: bool | str | os.PathLike[str]) -> LetterWeights
         heads = map(read_letters, filter(Path.is_file, files))
         return next((each for each in heads if is_same(each.arrays["signature"], signature)), None)
     head = read_letters(Path(given).expanduser())
+    if head.model.endswith(EARLY):
+        raise EdgeSpecError(
+            f"{given} is an early head, which cannot serve alone. Leave `letters` out."
+        )
     if not is_same(head.arrays["signature"], signature):
         raise EdgeSpecError(
             f"The general head {given} was trained for another model, '{head.model}'. Use that "
             "model, or train a head for this one with `tokenmap train-ctc --letters --model`."
         )
     return head
+
+
+def early_head_of(size: str) -> LetterWeights | None:
+    file = HEADS / f"{size}{EARLY}.letters"
+    return read_letters(file) if file.is_file() else None
 
 
 def size_of(folder: Path) -> str | None:
@@ -59,11 +68,12 @@ class LetterModel:
 
     def __init__(self, weights: LetterWeights, tokenizer: Tokenizer, team: Team) -> None:
         self.languages, self.tokenizer, self.team = weights.languages, tokenizer, team
-        self._weights = weights
+        self._weights, self.phoneme_languages = weights, weights.phoneme_languages
+        self.is_early = weights.model.endswith(EARLY)
 
     def lexicon(self, language: str | None) -> Lexicon | None:
         """In the symbols that it hears best. None in a language where it is not used."""
-        has_phonemes = language in self._weights.phoneme_languages
+        has_phonemes = language in self.phoneme_languages
         is_used = has_phonemes or language in self.languages
         return lexicon(language, has_phonemes) if language and is_used else None
 
@@ -89,13 +99,15 @@ class Letters:
         rows: np.ndarray,
         token_map: "MapDrafter | None",
         language: str | None,
+        early: "Letters | None" = None,
     ) -> None:
-        self.model, self.rows, self._map = model, rows, token_map
+        self.model, self.rows, self._map, self.early = model, rows, token_map, early
         self.are_used = language in model.languages  # elsewhere only its phonemes are
 
     @cached_property
     def logits(self) -> Logits:
-        return self.model.head.logits(self.rows)
+        own = self.model.head.logits(self.rows)
+        return own._replace(early=self.early.logits.phonemes) if self.early else own
 
     @cached_property
     def log_probs(self) -> np.ndarray:
@@ -103,15 +115,13 @@ class Letters:
         return log_softmax(self.logits.letters)
 
     def propose(self, text: Sequence[int], limits: Limits) -> Draft:
-        if limits.row_cost > _DEAREST_ROW:
-            return self._map.propose(text, limits) if self._map else Draft()
         return self.drafter.propose(text, limits)
 
     def path(self) -> CtcPath:
         """For fast mode's gate and check."""
-        words, end = [word for word, _ in self._words], self.model.tokenizer.end
+        words, end = [word.text for word in self._words], self.model.tokenizer.end
         spelled = list(self.model.speller.tokens(words))
-        chances = [p for (_, p), own in zip(self._words, spelled, strict=True) for _ in own]
+        chances = [word.trust for word, own in zip(self._words, spelled, strict=True) for _ in own]
         tokens = [token for own in spelled for token in own]
         tokens += [self.model.speller.stop] * bool(words)
         entropy = -np.einsum("fc,fc->f", np.exp(self.log_probs), self.log_probs).min(initial=0)
@@ -120,7 +130,7 @@ class Letters:
         return CtcPath(tokens, log_probs, float(entropy), familiar, {}, end, habits)
 
     @cached_property
-    def _words(self) -> list[tuple[str, float]]:
+    def _words(self) -> list[Word]:
         return self.model.speller.words(self.log_probs)
 
     @cached_property

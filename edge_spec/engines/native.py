@@ -11,7 +11,7 @@ import numpy as np
 from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.checkpoints.packing import decoder_arrays, encoder_arrays
 from edge_spec.checkpoints.weights import Weights
-from edge_spec.engines.protocol import Encoded, T
+from edge_spec.engines.protocol import Encoded, IsEnough, T
 from edge_spec.kernels.layout import HEAD
 from edge_spec.kernels.team import Team
 from edge_spec.whisper.alignment import token_starts
@@ -70,12 +70,18 @@ class NativeEngine:
     def working(self) -> AbstractContextManager[None]:
         return self.team.awake()
 
-    def encode(self, samples: np.ndarray, fold: bool) -> Encoded:
+    def encode(self, samples: np.ndarray, fold: bool, is_enough: IsEnough | None = None) -> Encoded:
         count = rows_to_encode(len(samples) // SAMPLES_PER_ROW) if fold else WINDOW_ROWS
         seconds = len(samples) / SAMPLE_RATE
-        if self.encoder and count <= self._most_native_rows:
-            rows, sizes = self.encoder.encode(samples, fold, merge=fold and self.merge)
+
+        def kept(rows: np.ndarray, sizes: np.ndarray) -> Encoded:
             return Encoded(rows.copy(), seconds, len(rows) < WINDOW_ROWS, sizes.copy())
+
+        if self.encoder and count <= self._most_native_rows:
+            begun = self.encoder.begin(samples, fold, merge=fold and self.merge)
+            if is_enough and is_enough(early := kept(*begun)):
+                return early
+            return kept(*self.encoder.finish())
         with self.team.asleep():  # CTranslate2's threads need the cores
             return Encoded(np.array(self._stock().encode(samples))[0], seconds, folded=False)
 

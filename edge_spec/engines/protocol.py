@@ -23,12 +23,19 @@ class Encoded(NamedTuple):
         return self.rows.repeat(self.sizes, axis=0)[: int(self.seconds * ROWS_PER_SECOND)]
 
 
+IsEnough = Callable[[Encoded], bool]
+
+
 class Engine(Protocol):
     def working(self) -> AbstractContextManager[None]:
         """Inside this, the engine's threads are at hand."""
 
-    def encode(self, samples: np.ndarray, fold: bool) -> Encoded:
-        """Up to 30 s of 16 kHz samples. Nothing is left in the engine."""
+    def encode(self, samples: np.ndarray, fold: bool, is_enough: IsEnough | None = None) -> Encoded:
+        """Up to 30 s of 16 kHz samples. Nothing is left in the engine.
+
+        Our own encoder shows `is_enough` its rows after two thirds of the layers. If the answer is
+        yes, those are the result, and no decoder can read them.
+        """
 
     def open(
         self, encoded: Encoded, suppressed: Sequence[int] = ..., primer: Sequence[int] = ()

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edge_spec.audio.resampling import SAMPLE_RATE
-from edge_spec.engines.protocol import Encoded, T
+from edge_spec.engines.protocol import Encoded, IsEnough, T
 from edge_spec.whisper.stock import StockWhisper
 from edge_spec.whisper.tokenizer import Tokenizer
 
@@ -32,7 +32,7 @@ class ReferenceEngine:
     def working(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def encode(self, samples: np.ndarray, fold: bool) -> Encoded:
+    def encode(self, samples: np.ndarray, fold: bool, is_enough: IsEnough | None = None) -> Encoded:
         return Encoded(self._stock.encode(samples), len(samples) / SAMPLE_RATE, folded=False)
 
     def open(

@@ -131,6 +131,12 @@ class Program:
         self._address = self._table.ctypes.data
         self.steps.append(Step(kernel, span, arguments))
 
+    def plain_norm(self, span: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
+        """A layer norm with no gain and no bias."""
+        width = x.shape[1]
+        plain = np.stack([np.ones(width, np.float32), np.zeros(width, np.float32)])
+        self.add("layer_norm", span, 48, x=x, width=width, norm=plain, out=out)
+
     def quantize(
         self,
         span: np.ndarray,

@@ -27,6 +27,7 @@ from edge_spec.grammar.tokens import Spelling
 from edge_spec.grammar.triggers import TRIGGER
 from edge_spec.options import CAUTION, OTHER_INTENTS, Caution, DecodeOptions
 from edge_spec.pipeline.guided import GuidedMode
+from edge_spec.pipeline.presence import is_worth_decoding
 from edge_spec.pipeline.request import Request
 from edge_spec.pipeline.searching import exact
 from edge_spec.pipeline.task import Decoding, Mode, Task, ended_by
@@ -67,8 +68,8 @@ class GrammarMode:
         if not (commands := self._guide(network, network)):
             return None
         guide = asked and self._guide(replies.with_replies(network, asked.text), network)
-        sound = audio.onset, damage_of(audio.loudness)
-        recording = Recording(letters, *sound, request.wake, request.called)
+        damage = damage_of(audio.loudness) | {"faint": float(not is_worth_decoding(audio))}
+        recording = Recording(letters, audio.onset, damage, request.wake, request.called)
         if voice:
             alike = voice.likeness(print_of(encoded.audio_rows, audio.trimmed))
             recording.by_voice = Likeness(voice, alike)

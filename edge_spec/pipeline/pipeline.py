@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,11 +13,11 @@ from edge_spec.audio.resampling import SAMPLE_RATE
 from edge_spec.checkpoints.models import model_folder
 from edge_spec.drafting.ctc import CtcHead
 from edge_spec.drafting.draft import Drafter
-from edge_spec.drafting.letters import LetterModel, Letters, head_of, size_of
+from edge_spec.drafting.letters import LetterModel, Letters, early_head_of, head_of, size_of
 from edge_spec.drafting.pieces import Pieces
 from edge_spec.drafting.sequence import SequenceDrafter
 from edge_spec.engines.native import NativeEngine
-from edge_spec.engines.protocol import Encoded, Engine
+from edge_spec.engines.protocol import Encoded, Engine, IsEnough
 from edge_spec.errors import EdgeSpecError
 from edge_spec.kernels import cpu
 from edge_spec.kernels.proving import proven_library
@@ -42,19 +42,26 @@ if TYPE_CHECKING:
 
 class Recognition(NamedTuple):
     transcript: Transcript
-    encoded: Encoded | None = None  # None if there was no speech to encode
+    encoded: Encoded | None = None  # None if there was no speech, or the encoder stopped early
     breaks_off: bool = False  # the audio after the last segment should be heard again
     judgement: "Judgement | None" = None
     interpreter: "Interpreter | None" = None  # with what the judgement rests on
 
 
-class _Heard(NamedTuple):
-    decoding: Decoding
-    segments: list[Segment]
-    language: str | None
-    languages: dict[str, float]  # if it was detected
-    encoded: Encoded
-    interpreter: "Interpreter | None"
+@dataclass
+class _Heard:
+    """The work on one stretch, as far as it has come."""
+
+    audio: Analysis
+    request: Request
+    token_map: Any
+    stats: Stats
+    languages: dict[str, float] = field(default_factory=dict)  # if it was detected
+    encoded: Encoded | None = None
+    early: Letters | None = None
+    interpreter: "Interpreter | None" = None
+    decoding: Decoding | None = None  # None if it is no speech
+    segments: list[Segment] = field(default_factory=list)
 
 
 class Pipeline:
@@ -110,18 +117,20 @@ class Pipeline:
         given = self._known_language(request, token_map)
         audio, request = self.analysis(samples), replace(request, language=given)
         self.check(request)
-        heard = None
+        heard = _Heard(audio, request, token_map, stats)
         with self.engine.working():  # the threads take as long to wake as this check takes
-            if presence.is_worth_decoding(audio):
-                heard = self._hear(audio, request, token_map, stats)
-        if heard is None:
+            if presence.is_worth_decoding(audio) or (self._has_phonemes(request) and audio.swells):
+                self._hear(heard)
+        if not heard.decoding:
             stats.total_ms = _ms_since(began)
             reason = "no_speech" if len(samples) else "empty_audio"
-            return Recognition(result.silent(given, stats, reason, judged=bool(request.grammar)))
+            silent = result.silent(given, stats, reason, judged=bool(request.grammar))
+            return Recognition(silent, interpreter=heard.interpreter)
 
         best = heard.decoding.best
         segments = [segment.shifted(offset / SAMPLE_RATE) for segment in heard.segments]
-        transcript = result.spoken(heard.decoding, self.tokenizer, heard.language, segments, stats)
+        language = heard.request.language
+        transcript = result.spoken(heard.decoding, self.tokenizer, language, segments, stats)
         if request.grammar:
             transcript = self._grammar_mode.settled(transcript, request)
             is_sentence = " " in transcript.text and not transcript.is_reply  # as in the fit
@@ -149,7 +158,7 @@ class Pipeline:
         if request.language not in self.tokenizer.languages:
             return None, None
         plain, encoded = request.plain, self.encode(audio, self.options.fold, stats)
-        letters = self._letters(encoded, plain, None)
+        letters = self._letters(self.letters, encoded, plain, None)
         interpreter = self._grammar_mode.interpreter(plain, audio, encoded, letters, None)
         assert interpreter
         primer = self._grammar_mode.primer(plain, interpreter)
@@ -161,17 +170,28 @@ class Pipeline:
         stats.second_opinions += 1
         return judgement if judgement.ranked or judgement.parts else None, interpreter
 
-    def encode(self, audio: Analysis, fold: bool, stats: Stats) -> Encoded:
-        began = time.perf_counter()
-        encoded = self.engine.encode(audio.trimmed, fold)
+    def encode(
+        self, audio: Analysis, fold: bool, stats: Stats, is_enough: IsEnough | None = None
+    ) -> Encoded:
+        began, decoding = time.perf_counter(), stats.decode_ms
+        encoded = self.engine.encode(audio.trimmed, fold, is_enough)
         stats.encodes += 1
-        stats.encode_ms += _ms_since(began)
+        stats.encode_ms += _ms_since(began) - (stats.decode_ms - decoding)
         return encoded
 
     def learn(self, result: Transcript) -> None:
         """With a grammar, what is not accepted is the talk in the room, which must not be kept."""
         if self.maps and result.verdict in (None, ACCEPT) and not result.is_reply:
             self.maps.learn(result.free_text, result.tokens)
+
+    @cached_property
+    def early_head(self) -> LetterModel | None:
+        weights = self.letters and self._size and early_head_of(self._size)
+        return (
+            LetterModel(weights, self.tokenizer, self.letters.team)
+            if self.letters and weights
+            else None
+        )
 
     @cached_property
     def for_waking(self) -> "Pipeline":
@@ -250,40 +270,38 @@ class Pipeline:
             return language
         return (token_map and token_map.language) or (self._head and self._head.language) or None
 
-    def _hear(
-        self, audio: Analysis, request: Request, token_map: Any, stats: Stats
-    ) -> "_Heard | None":
-        """None if it turns out not to be speech."""
-        languages: dict[str, float] = {}
+    def _hear(self, heard: _Heard) -> None:
+        """Each stage is cheaper than the next, and may end the work."""
+        audio, stats, token_map = heard.audio, heard.stats, heard.token_map
+        is_faint = not presence.is_worth_decoding(audio)
         for fold in (self.options.fold, False):
-            encoded, session = self.encode(audio, fold, stats), None
+            encoded = self.encode(audio, fold, stats, partial(self._passes_early, heard))
+            if heard.decoding:
+                stats.early_exits += 1
+                return
+            heard.encoded, request, session = encoded, heard.request, None
             if not request.language:
                 session, clock = self._open(encoded, request, (), stats), time.perf_counter()
-                languages = self.detect_language(session, request)
-                request = replace(request, language=next(iter(languages)))
+                heard.languages = self.detect_language(session, request)
+                heard.request = request = replace(request, language=next(iter(heard.languages)))
                 stats.decode_ms += _ms_since(clock)
-            letters, interpreter = self._letters(encoded, request, token_map), None
-            primer: Sequence[int] = ()
-            if request.grammar:
-                mode, clock = self._grammar_mode, time.perf_counter()
-                interpreter = mode.interpreter(request, audio, encoded, letters, self.voice)
-                sure = interpreter and self._has_gate(request) and mode.by_head(interpreter)
-                primer = () if session or sure else mode.primer(request, interpreter)
-                stats.decode_ms += _ms_since(clock)
-                if sure:
-                    segments = segments_of(sure.best, self.tokenizer, audio)
-                    return _Heard(sure, segments, request.language, languages, encoded, interpreter)
+            letters = self._letters(self.letters, encoded, request, token_map, heard.early)
+            if request.grammar and self._passes(heard, encoded, letters):
+                return
+            if is_faint and not (heard.interpreter and heard.interpreter.is_near):
+                return
+            primer = () if session else self._primer(request, heard.interpreter)
             session = session or self._open(encoded, request, primer, stats)
             clock = time.perf_counter()
             task = self._task(encoded, session, request, token_map, letters)
-            first = self._decode(task, request, encoded.seconds, interpreter, primer)
+            first = self._decode(task, request, encoded.seconds, heard.interpreter, primer)
             best, no_speech_prob = first.best, self.engine.no_speech_prob(session)
             stats.decode_ms += _ms_since(clock)
             stats.drafted += best.drafted
             stats.accepted += sum(best.runs)
             text = self.tokenizer.decode(best.tokens).strip()
-            is_speech = presence.is_speech(audio, no_speech_prob, best.confidence)
-            is_understood = first.judgement and first.judgement.is_understood
+            is_understood = bool(first.judgement and first.judgement.is_understood)
+            is_speech = presence.is_speech(audio, no_speech_prob, best.confidence, is_understood)
             if is_understood or not (
                 is_speech and encoded.folded and is_suspect(best, text, audio)
             ):
@@ -291,7 +309,7 @@ class Pipeline:
             stats.passes += session.passes
             stats.full_window_retries += 1
 
-        clock, heard, no_speech_prob = time.perf_counter(), None, no_speech_prob or 0.0
+        clock, no_speech_prob = time.perf_counter(), no_speech_prob or 0.0
         decode = self.tokenizer.decode
         if is_speech and (last := searching.with_fallback(task, first, no_speech_prob, decode)):
             if request.called:
@@ -302,14 +320,42 @@ class Pipeline:
             ]
             if request.settings.word_timestamps and segments:
                 segments = self._with_words(segments, audio, encoded, task, request)
-            heard = _Heard(last, segments, request.language, languages, encoded, interpreter)
+            heard.decoding, heard.segments = last, segments
         stats.decode_ms += _ms_since(clock)
         stats.passes += task.session.passes
-        if heard and self._second and (judgement := heard.decoding.judgement):
+        if heard.decoding and self._second and (judgement := heard.decoding.judgement):
             doubts = self._grammar_mode.doubts(judgement)
             again = self._second.rescore(audio, request, doubts, stats)[0] if doubts else None
-            heard = heard._replace(decoding=replace(heard.decoding, judgement=again or judgement))
-        return heard
+            heard.decoding = replace(heard.decoding, judgement=again or judgement)
+
+    def _passes_early(self, heard: _Heard, encoded: Encoded) -> bool:
+        """The gate stays shut here for a voice, whose print needs the whole encoder."""
+        if (request := heard.request).grammar:
+            heard.early = self._letters(self.early_head, encoded, request, None)
+        is_open = heard.early and self._has_gate(request) and not self.voice
+        return bool(is_open) and self._passes(heard, encoded, heard.early)
+
+    def _passes(self, heard: _Heard, encoded: Encoded, letters: Letters | None) -> bool:
+        """Whether a head is sure of a command."""
+        mode, request, clock = self._grammar_mode, heard.request, time.perf_counter()
+        if heard.interpreter and not self.voice:
+            heard.interpreter = heard.interpreter.with_letters(letters)
+        else:
+            heard.interpreter = mode.interpreter(request, heard.audio, encoded, letters, self.voice)
+        if heard.interpreter and self._has_gate(request):
+            heard.decoding = mode.by_head(heard.interpreter)
+        if heard.decoding:
+            heard.segments = segments_of(heard.decoding.best, self.tokenizer, heard.audio)
+        heard.stats.decode_ms += _ms_since(clock)
+        return bool(heard.decoding)
+
+    def _primer(self, request: Request, interpreter: "Interpreter | None") -> Sequence[int]:
+        return self._grammar_mode.primer(request, interpreter) if request.grammar else ()
+
+    def _has_phonemes(self, request: Request) -> bool:
+        """With a grammar, such a head can hear a command that the detector misses."""
+        spoken = self.letters.phoneme_languages if self.letters and request.grammar else ()
+        return request.written_language in spoken
 
     def _has_gate(self, request: Request) -> bool:
         """Guided mode tells whether the decoder's own words are in its domain."""
@@ -351,10 +397,17 @@ class Pipeline:
         stats.encode_ms += _ms_since(began)
         return session
 
-    def _letters(self, encoded: Encoded, request: Request, token_map: Any) -> Letters | None:
-        if not (self.letters and self.letters.lexicon(request.written_language)):
+    def _letters(
+        self,
+        head: LetterModel | None,
+        encoded: Encoded,
+        request: Request,
+        token_map: Any,
+        early: Letters | None = None,
+    ) -> Letters | None:
+        if not (head and head.lexicon(request.written_language)):
             return None
-        return Letters(self.letters, encoded.audio_rows, token_map, request.written_language)
+        return Letters(head, encoded.audio_rows, token_map, request.written_language, early)
 
     def _task(
         self,

@@ -16,10 +16,15 @@ def is_worth_decoding(audio: Analysis) -> bool:
     return audio.is_voiced or audio.has_speech or audio.may_be_word
 
 
-def is_speech(audio: Analysis, no_speech_prob: float | None, confidence: float) -> bool:
+def is_speech(
+    audio: Analysis, no_speech_prob: float | None, confidence: float, is_command: bool = False
+) -> bool:
+    """A whisper or a distant voice escapes the detector. So a command overrules it."""
     if no_speech_prob is None:
         return audio.has_speech
-    if no_speech_prob < _PLAINLY_SPEECH and confidence > _CONFIDENT:
+    is_faint = not is_worth_decoding(audio)
+    if no_speech_prob < _PLAINLY_SPEECH and confidence > _CONFIDENT and not is_faint:
         return True
     is_noise = no_speech_prob > max(_LIKELY_NOISE, confidence + _NOISE_MARGIN)
-    return (confidence > _CONFIDENT or not is_noise) and (audio.has_speech or audio.may_be_word)
+    is_detected = is_command if is_faint else audio.has_speech or audio.may_be_word
+    return (confidence > _CONFIDENT or not is_noise) and is_detected

@@ -20,7 +20,7 @@ Spellings = tuple[str, ...]  # of one word, the usual one first. A word that is 
 Reading = tuple[str, ...]  # plain words in lower case. "b." is the name of a letter
 
 _MOST_WAYS, _MOST_KEPT = 12, 20_000  # spellings of a word, and words that are remembered
-_LONGEST_NUMBER, _LONGEST_CODE, _LONGEST_ACRONYM = 9, 24, 5
+_LONGEST_NUMBER, _LONGEST_CODE = 9, 24
 _PLAIN = re.compile(r"[A-Z]?[a-z]{2,}")
 _PARTS = re.compile(
     r"(?<![\w-])-?(?:\d+|(?<!\.)(?=\.\d))(?:[.,]\d+)*|(?:(?<=[A-Z])\.)?\d+(?:\.\d+)*|[%°&+$€£¢]"
@@ -89,7 +89,7 @@ class Lexicon:
         word, may_be_spelled = part.casefold(), len(part) == 1 or part.isupper() or is_code
         if word[-1].isalpha() or "'" in word:
             yield (word,)
-        if may_be_spelled and word.isalpha() and len(word) <= _LONGEST_ACRONYM:
+        if may_be_spelled and word.isalpha() and len(word) <= _LONGEST_CODE:
             yield tuple(f"{letter}." for letter in word)
             if is_code and word.isascii():
                 yield tuple(self._speech.code_words[letter][0][0] for letter in word)

@@ -30,7 +30,7 @@ class Encoder:
         self._stretches = padding["stretches"] if padding else folding.stretches()
         self._frames, self._convolved, self._rows = new_span(), new_span(), new_span()
         self._mel = aligned((MOST_FRAMES + 2, self.spectrogram.bins))  # a zero frame at each end
-        self._keys = KeyRange()
+        self._keys, self._early_steps = KeyRange(), 0
         self._merging = Merging(weights.layers, self._rows, self._keys)
 
         self.program = program = Program(team)
@@ -63,6 +63,9 @@ class Encoder:
             blocks.leave(rows, f"{layer}.self", attended)
             self._merging.add_step(program, blocks.x)
             blocks.feed_forward(rows, layer)
+            if layer + 1 == weights.layers * 2 // 3:
+                program.plain_norm(rows, blocks.x, self.output)
+                self._early_steps = len(program.steps)
         norm = weights["norm"]
         program.add("layer_norm", rows, 48, x=blocks.x, width=width, norm=norm, out=self.output)
 
@@ -71,8 +74,17 @@ class Encoder:
 
         With them come their sizes: see merging.py. Both are valid until the next call.
         """
+        self.begin(samples, fold, merge)
+        return self.finish()
+
+    def begin(self, samples: np.ndarray, fold: bool, merge: bool) -> tuple[np.ndarray, np.ndarray]:
+        """As `encode`, with two thirds of the layers: what an early head hears."""
         self.prepare(samples, fold and self._can_fold, merge)
-        self.program.run()
+        self.program.run(0, self._early_steps)
+        return self.output[: self._rows[1]], self._merging.sizes
+
+    def finish(self) -> tuple[np.ndarray, np.ndarray]:
+        self.program.run(self._early_steps)
         return self.output[: self._rows[1]], self._merging.sizes
 
     def trace(self, samples: np.ndarray) -> Iterator[np.ndarray]:

@@ -7,7 +7,7 @@ import pytest
 from engine_tools import tokenizer
 
 from edge_spec import Intent
-from edge_spec.commands.evidence import Evidence, examine
+from edge_spec.commands.evidence import OF_HEADS, Evidence, examine
 from edge_spec.commands.nbest import NBest, Reading
 from edge_spec.commands.verdict import Scored, judge
 from edge_spec.commands.weights import log_odds, probabilities, weights_of
@@ -96,7 +96,7 @@ def test_sounds_are_compared_in_any_script(language, free, alike, unlike):
 @pytest.mark.parametrize("head", [None, lexicon("en"), lexicon("en", phonemes=False)])
 def test_the_weights_are_those_of_todays_features(size, head):
     weights = weights_of(size, head)
-    assert set(weights) == {n for n in Evidence._fields if head or not n.startswith("head_")}
+    assert set(weights) == {n for n in Evidence._fields if head or not n.startswith(OF_HEADS)}
     assert weights["doubt"] <= 0 <= weights["lead"]
 
 

@@ -1,8 +1,10 @@
 """The gate, which accepts a clear command on the head's word alone, and the decoder's primer."""
 
+import re
+
 import pytest
-from engine_tools import recognizer, tokenizer
-from grammar_tools import example, grammar
+from engine_tools import base, tokenizer
+from grammar_tools import example, grammar, numbers
 from live_support import audio
 
 from edge_spec import Grammar
@@ -16,7 +18,7 @@ CLEAR = "kitchen"
 
 
 def heard(*names, given=None, settings=None, **more):
-    own = recognizer(**settings or {})
+    own = base(**settings or {})
     return own.transcribe(audio(*names), grammar=given or example(), **more)
 
 
@@ -56,3 +58,11 @@ def test_a_primer_has_the_grammars_rare_words_and_follows_its_lists():
 def test_a_primer_does_not_put_its_own_words_in_the_free_text():
     result = heard(CLEAR, given=grammar("turn on the {room} lights", room=["kitten", "chicken"]))
     assert "kitchen" in result.free_text and not result.intent
+
+
+def test_a_long_list_leaves_the_primer_room_for_fixed_words_and_numbers():
+    names = [f"{first}{second}nook" for first in "BDFGKLMPRSTVZ" for second in "aeiou"]
+    sentences = {"Pick": "pick {name}", "Set": "torque {n} newton meters"}
+    given = grammar(sentences, name=names, n=numbers(1, 9))
+    text = tokenizer().decode(primer_of(network_of(given), Spelling(tokenizer(), alphabet("en"))))
+    assert re.search(r"Torque \d newton meters\.", text) and "nook" in text

@@ -131,7 +131,7 @@ def test_a_prompt_does_not_sway_the_verdict():
 
 
 def test_the_grammar_drafts_what_it_forces():
-    assert heard("timer", example()).stats.passes < heard("timer", None).stats.passes / 1.5
+    assert heard("timer", example()).stats.passes < len(heard("timer", None).tokens) / 2
 
 
 def test_a_name_is_found_among_fifty_thousand():

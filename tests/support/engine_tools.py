@@ -47,6 +47,12 @@ def recognizer(**settings):
     return Recognizer("tiny", **{"language": "en", **settings})
 
 
+@cache
+def base(**settings):
+    """For what tiny lacks, or is too seldom sure of."""
+    return Recognizer("base", **{"language": "en", **settings})
+
+
 def tree(name, max_tokens=60, filters=(), **window):
     """A tree of tokens for a bundled clip."""
     native = engine()

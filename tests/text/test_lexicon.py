@@ -94,3 +94,8 @@ def test_any_text_has_spellings_in_the_symbols_alone_or_in_a_list(language):
 )
 def test_names_are_told_apart_by_sound_and_not_by_spelling(one, other, is_alike):
     assert sound_alike(one, other, speech("en")) == is_alike
+
+
+def test_a_long_word_in_capitals_may_be_spelled():
+    (ways,) = lexicon("en").of_words(["HIGHLAND"])
+    assert "".join(map(lexicon("en").name_of, "HIGHLAND")) in ways

@@ -39,7 +39,7 @@ from edge_spec.training.voices import VOICES_OF, Voices
 SHARES = {"learners": 11, "readers": 10, "words": 11, "digits": 4, "orders": 13, "cut": 4}
 SHARES |= {"codes": 6, "requests": 4, "pairs": 7, "jargon": 5, "names": 2, "numbers": 6}
 SHARES |= {"labels": 2, "statements": 4, "questions": 2, "languages": 5, "abroad": 5}
-SHARES |= {"wording": 12, "sounds": 1}
+SHARES |= {"wording": 12, "sounds": 4, "wildcards": 14}
 # Whether each is a command, in turn. A device hears more commands than near misses.
 _TURNS = {"train": (True, False, True, False, True), "dev": (True, False)}
 DIGITS = [spellings(digit, "en")[0] for digit in range(10)]
@@ -137,6 +137,16 @@ class Examples:
         texts = self._random.choice([self._requests, self._requests, self._jargon])
         said, made = worded(texts, self._english, is_command, self._random)
         return self._said(said), made
+
+    def _wildcards_example(self, _: bool) -> tuple[Phrase, Made]:
+        """It goes wrong wherever the free words are misheard, so it needs no near miss."""
+        while True:
+            texts = self._random.choice([self._requests, self._requests, self._jargon, None])
+            read = None if texts else next(self._recorded.readers)
+            text = read.text if read else self._random.choice(texts or [])
+            made = self._english.with_wildcard(text) if text.count(" ") > 1 else None
+            if made and not made.template.startswith("{wild}"):
+                return read or self._said(text), made
 
     def _sounds_example(self, _: bool) -> tuple[Phrase, Made]:
         """Nobody speaks."""

@@ -66,8 +66,7 @@ class Grammars:
         """`peers` are the other values of its list, if they should not be drawn."""
         words, random = text.split(), self._random
         if len(words) > 2 and random.random() < _WILDCARD_SHARE:
-            template, slots = self._with_wildcard(words)
-            return Made("wildcard", self._document(text, template, wild={"wildcard": True}), slots)
+            return self.with_wildcard(text)
         at = self._key_word(words)
         if random.random() < _RESPELLED_SHARE:
             words[at] = self._respelled(words[at])
@@ -119,16 +118,17 @@ class Grammars:
             words[kept:] = ["{wild}"] * bool(words[kept:])
         return Made(kind, self._document(text, " ".join(words), wild={"wildcard": True}), None)
 
-    def _with_wildcard(self, words: list[str]) -> tuple[str, dict[str, str]]:
+    def with_wildcard(self, text: str) -> Made:
         """The first word may be optional, as verbs often are. Misheard, it joins the wildcard."""
-        random = self._random
+        words, random = text.split(), self._random
         length = random.randint(1, min(len(words) - 1, 4))
         first = random.choice([random.randrange(len(words) - length + 1), len(words) - length])
         before, after = words[:first], words[first + length :]
         if first == 1 and after and random.random() < 0.5:
             before = [f"[{before[0]}]"]
         slots = {"wild": " ".join(words[first : first + length])}
-        return " ".join([*before, "{wild}", *after]), slots
+        template = " ".join([*before, "{wild}", *after])
+        return Made("wildcard", self._document(text, template, wild={"wildcard": True}), slots)
 
     def _key_word(self, words: list[str]) -> int:
         weights = [0.01 if word in _ARTICLES else len(word) for word in words]

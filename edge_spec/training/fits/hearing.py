@@ -76,6 +76,7 @@ class Heard(NamedTuple):
     logits: Logits | None = None
     damage: dict[str, float] = {}
     by_head: Evidence | None = None  # for the nominee
+    early: "Heard | None" = None  # by the early head alone
 
     def is_right(self, reading: Reading, is_part: bool = False) -> bool:
         if is_part != (self.kind == CONJUNCTION):
@@ -183,7 +184,9 @@ def _heard(example: Any, interpreter: Interpreter | None) -> Heard:
     ]
     recording = interpreter.recording
     logits = recording.letters.logits if recording.letters else None
-    return Heard(*heard[:4], commands, interpreter.nominee, logits, recording.damage)
+    early = recording.letters and recording.letters.early
+    first = early and _heard(example, interpreter.with_letters(early))
+    return Heard(*heard[:4], commands, interpreter.nominee, logits, recording.damage, None, first)
 
 
 def _with_a_fixed_word(heard: Heard) -> Heard:
@@ -201,7 +204,8 @@ def _with_a_fixed_word(heard: Heard) -> Heard:
     nominee = (
         heard.nominee._replace(reading=fixed(heard.nominee.reading)) if heard.nominee else None
     )
-    return heard._replace(commands=commands, nominee=nominee)
+    early = heard.early and _with_a_fixed_word(heard.early)
+    return heard._replace(commands=commands, nominee=nominee, early=early)
 
 
 def _examined(heard: Heard, model: str) -> Heard:
@@ -228,7 +232,8 @@ def _examined(heard: Heard, model: str) -> Heard:
 
     if heard.nominee and (whole := posteriors(heard.logits, WITH_PHONEMES)):
         heard = heard._replace(by_head=heard.nominee.evidence(whole, heard.damage))
-    return heard._replace(commands=list(map(with_evidence, heard.commands)))
+    early = heard.early and _examined(heard.early, model)
+    return heard._replace(commands=list(map(with_evidence, heard.commands)), early=early)
 
 
 @cache

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from edge_spec.benchmark.commands import calibration_error, reliability
 from edge_spec.commands.verdict import INCOMPLETE, is_a_part
-from edge_spec.commands.weights import GATE, LEAST, Weights, log_odds, probabilities
+from edge_spec.commands.weights import Weights, gate_of, log_odds, probabilities
+from edge_spec.drafting.letters import EARLY
 from edge_spec.results import ACCEPT
 from edge_spec.training.fits.hearing import Heard
 
@@ -36,10 +37,11 @@ def outcomes(heard: Heard, columns: Mapping[str, Weights], size: str) -> list[Ou
     return found
 
 
-def by_gate(heard: Heard, columns: Mapping[str, Weights], size: str) -> list[Outcome]:
-    gate = dict(columns[f"{size}+{GATE}"])
-    least = gate.pop(LEAST)
-    if not (heard.nominee and heard.by_head) or (odds := log_odds(heard.by_head, gate)) < least:
+def by_gate(heard: Heard | None, columns: Mapping[str, Weights], head: str) -> list[Outcome]:
+    if not (heard and heard.nominee and heard.by_head) or heard.by_head.faint:
+        return []
+    gate, least = gate_of(columns, head)
+    if (odds := log_odds(heard.by_head, gate)) < least:
         return []
     return [Outcome(probabilities([odds])[0], heard.is_right(heard.nominee.reading), True)]
 
@@ -50,7 +52,9 @@ def counts(
     """See HEADER. An incomplete command must not be accepted, so it counts as a near miss."""
     commands, right, gated, wrong, near, stated = 0, 0, 0, 0, 0, []
     for each in heard:
-        passed = by_gate(each, columns, size) if has_gate else []
+        passed = has_gate and (
+            by_gate(each.early, columns, size + EARLY) or by_gate(each, columns, size)
+        )
         found = passed or outcomes(each, columns, size)
         stated += [(own.probability, own.is_right) for own in found]
         accepted = [own.is_right for own in found if own.is_accepted]

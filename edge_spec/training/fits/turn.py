@@ -19,6 +19,7 @@ from edge_spec.audio.reading import SAMPLE_RATE, read_samples
 from edge_spec.benchmark.clips import find_clips
 from edge_spec.commands.posteriors import Posteriors
 from edge_spec.commands.turn import FILE, ending_of
+from edge_spec.drafting.letters import EARLY
 from edge_spec.training.augmentation import Surroundings, at_pace, in_a_room
 from edge_spec.training.fits.hearing import pipeline_of
 from edge_spec.training.fits.phrases import Phrase, Recorded
@@ -26,7 +27,7 @@ from edge_spec.training.keeping import kept
 from edge_spec.training.texts import plain_lines
 from edge_spec.training.voices import VOICES_OF, Voices
 
-_MODELS, _COUNTS = ("base", "tiny"), {"train": 1800, "dev": 300}
+_MODELS, _COUNTS = ("base", f"base{EARLY}", "tiny"), {"train": 1800, "dev": 300}
 _RIDGE, _ROOM_SHARE = 150.0, 0.35
 _LAST_SECONDS, _SOON, _LATE = 4, SAMPLE_RATE // 10, SAMPLE_RATE // 3  # a listener's cut
 
@@ -68,9 +69,13 @@ def _fit(endings: np.ndarray, goes_on: np.ndarray) -> np.ndarray:
 
 
 def _ending(model: str, samples: np.ndarray) -> np.ndarray:
-    pipeline = pipeline_of(model)
-    assert (head := pipeline.letters) and (lexicon := head.lexicon("en"))
-    rows = pipeline.engine.encode(pipeline.analysis(samples).trimmed, fold=True).audio_rows
+    pipeline, is_early = pipeline_of(model.removesuffix(EARLY)), model.endswith(EARLY)
+    head, trimmed = (
+        pipeline.early_head if is_early else pipeline.letters,
+        pipeline.analysis(samples).trimmed,
+    )
+    assert head and (lexicon := head.lexicon("en"))
+    rows = pipeline.engine.encode(trimmed, True, lambda _: is_early).audio_rows
     return ending_of(rows, Posteriors.of_audio(head.head.logits(rows), lexicon, head))
 
 

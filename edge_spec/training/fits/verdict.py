@@ -12,7 +12,7 @@ import numpy as np
 
 from edge_spec.benchmark.tables import Table
 from edge_spec.commands import weights
-from edge_spec.commands.evidence import Evidence
+from edge_spec.commands.evidence import OF_HEADS, Evidence
 from edge_spec.commands.interpreter import opinion_of
 from edge_spec.commands.weights import (
     GATE,
@@ -27,6 +27,7 @@ from edge_spec.commands.weights import (
     Weights,
     log_odds,
 )
+from edge_spec.drafting.letters import EARLY
 from edge_spec.options import CAUTION
 from edge_spec.pipeline.grammar_mode import HOPELESS
 from edge_spec.results import ACCEPT
@@ -35,8 +36,8 @@ from edge_spec.training.fits.logit import Choice, Choices, write
 from edge_spec.training.fits.outcomes import HEADER, counts, outcomes
 from edge_spec.training.fits.wording import CONJUNCTION
 
-TRAINING = {"base": 4500, "tiny": 1500, "small": 700}  # examples that each model hears
-HELD_OUT = 2000
+TRAINING = {"base": 5200, "tiny": 1500, "small": 600}  # examples that each model hears
+HELD_OUT = 2400
 _FEATURES = Evidence._fields
 # Only these can raise a probability. The fit holds every other weight at zero or below.
 _SUPPORTING = frozenset(
@@ -45,11 +46,12 @@ _SUPPORTING = frozenset(
 )
 # These say how far the others can be trusted, so their weights may have either sign.
 _UNSIGNED = frozenset(
-    "head_blur head_exact head_value_word value_doubt missing_slot repeat".split()
+    "head_blur head_brief_weakest head_brief_worst head_brief_blur head_exact "
+    "head_value_word early_value_word value_doubt missing_slot repeat".split()
 )
 _KINSHIP = 10.0  # how strongly one model's weights are drawn towards those of all three
 _WARINESS = 3.0  # times that a mistake counts, for an unknown model and in a wildcard
-_GATE_COST = 0.0005  # the most wrong actions that the gate may add, for each example
+_GATE_COST = 0.001  # the most wrong actions that a model's gates may add, for each example
 _SEARCHED, _DRAFTED = 99.5, 97  # percent of the commands that are within each limit of the search
 _NO_COMMAND = {"denial", "negation", "other talk", "part", "question", "sound", "statement"}
 _FOLDS = 4
@@ -143,21 +145,32 @@ def _verdicts(heard: dict[str, list[Heard]]) -> Columns:
 
 def _gates(heard: dict[str, list[Heard]], columns: Columns) -> Columns:
     """A model with few examples cannot show that its floor is safe, so none is below base's."""
-    choices = {model: _nominees(own) for model, own in heard.items()}
+    # For each head: what it has heard, and whether the decoder acts wrongly there anyway.
+    heads: dict[str, list[tuple[Heard, bool]]] = {}
+    for model, own in heard.items():
+        for each in own:
+            is_wrong = any(o.is_accepted and not o.is_right for o in outcomes(each, columns, model))
+            for head, view in (model, each), (model + EARLY, each.early):
+                if view and not view.damage.get("faint"):
+                    heads.setdefault(head, []).append((view, is_wrong))
+    choices = {head: _nominees([view for view, _ in own]) for head, own in heads.items()}
     pooled = [each for own in choices.values() for each in own]
     names = [name for n, name in enumerate(_FEATURES) if any(c.evidence[0][n] for c in pooled)]
-    shared, gates, least = _fit(Choices(pooled, _FEATURES), names), Columns(), dict[str, float]()
-    for model, own in heard.items():
-        gate = _fit(Choices(choices[model], _FEATURES), names, prior=shared)
+    shared, gates = _fit(Choices(pooled, _FEATURES), names), Columns()
+    for head, views in heads.items():
+        gate = _fit(Choices(choices[head], _FEATURES), names, prior=shared)
         added = [
             log_odds(each.by_head, gate)
-            for each in own
-            if each.nominee and each.by_head and not each.is_right(each.nominee.reading)
-            if not any(o.is_accepted and not o.is_right for o in outcomes(each, columns, model))
+            for each, is_wrong in views
+            if each.nominee
+            and each.by_head
+            and not (is_wrong or each.is_right(each.nominee.reading))
         ]
-        floor = sorted(added, reverse=True)[int(_GATE_COST * len(own))] + 0.01
-        least[model] = max(floor, least.get("base", math.log(CAUTION / (1 - CAUTION))))
-        gates[f"{model}+{GATE}"] = {**gate, LEAST: least[model]}
+        model = head.removesuffix(EARLY)
+        allowed = _GATE_COST * len(views) / (1 + (model + EARLY in heads))
+        floor, is_first = sorted(added, reverse=True)[int(allowed)] + 0.01, model == "base"
+        least = math.log(CAUTION / (1 - CAUTION)) if is_first else gates[f"base+{GATE}"][LEAST]
+        gates[f"{head}+{GATE}"] = {**gate, LEAST: max(floor, least)}
     return gates
 
 
@@ -211,7 +224,7 @@ def _fit(
 
 
 def _names(head: str) -> list[str]:
-    return [name for name in _FEATURES if head or not name.startswith("head_")]
+    return [name for name in _FEATURES if head or not name.startswith(OF_HEADS)]
 
 
 def _part(heard: Sequence[Heard], fold: int, is_inside: bool) -> list[Heard]:

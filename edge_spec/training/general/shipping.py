@@ -9,7 +9,7 @@ import torch
 
 from edge_spec.benchmark.clips import Clip, find_clips
 from edge_spec.drafting.ctc_file import read_letters, write_letters
-from edge_spec.drafting.letters import HEADS
+from edge_spec.drafting.letters import EARLY, HEADS
 from edge_spec.options import Options
 from edge_spec.text.words import UNSPACED_LANGUAGES
 from edge_spec.training.augmentation import Surroundings
@@ -22,6 +22,7 @@ from edge_spec.training.splits import LANGUAGES, for_heads
 # Rounds of takes, and steps.
 MODELS = {
     "base": (1.2, 1800),
+    f"base{EARLY}": (1.4, 2000),
     "tiny": (0.5, 500),
     "small": (0.15, 250),
     "base.en": (0.2, 250),
@@ -47,7 +48,9 @@ def run(args: argparse.Namespace) -> None:
     around = Surroundings.of(args.data, "train")
 
     def trainer_of(model: str) -> Trainer:
-        return Trainer(Options(model, threads=args.threads), args.work / model, around, 0)
+        options, is_early = Options(model.removesuffix(EARLY), threads=args.threads), EARLY in model
+        # With other rooms, an early head errs in other places than the last does.
+        return Trainer(options, args.work / model, around, int(is_early), is_early)
 
     transcripts = kept(
         args.work / "transcripts.pickle",
@@ -67,7 +70,8 @@ def run(args: argparse.Namespace) -> None:
         if not args.takes_only:
             start = None if model == "base" else read_letters(HEADS / "base.letters").arrays
             head = trainer.head(takes, Recipe(steps), _CREDIT, start)
-            head = head._replace(phoneme_languages=[each for each in languages if each != _NO_GAIN])
+            heard = [each for each in languages if each != _NO_GAIN]
+            head = head._replace(model=model, phoneme_languages=heard)
             write_letters(head, HEADS / f"{model}.letters")
             print(*trainer.report(head, aside), sep="\n", flush=True)
 

@@ -29,9 +29,14 @@ class Studio:
     """It records clips anew. `talk` is speech to make babble of."""
 
     def __init__(
-        self, pipeline: Pipeline, around: Surroundings, talk: Sequence[np.ndarray], seed: int
+        self,
+        pipeline: Pipeline,
+        around: Surroundings,
+        talk: Sequence[np.ndarray],
+        seed: int,
+        is_early: bool = False,
     ) -> None:
-        self._pipeline, self._around, self._talk = pipeline, around, talk
+        self._pipeline, self._around, self._talk, self._is_early = pipeline, around, talk, is_early
         self._random = np.random.default_rng(seed)
 
     def plain(self, transcript: Transcript) -> Iterator[Take]:
@@ -75,7 +80,8 @@ class Studio:
         engine, language = self._pipeline.engine, transcript.language
         engine.merge = self._random.random() > _UNMERGED_SHARE  # type: ignore[attr-defined]
         with engine.working():
-            rows = engine.encode(self._pipeline.analysis(samples).trimmed, fold=True).audio_rows
+            trimmed = self._pipeline.analysis(samples).trimmed
+            rows = engine.encode(trimmed, True, lambda _: self._is_early).audio_rows
         letters = in_letters(" ".join(transcript.words[words]), language)
         phonemes = "".join(own[0] for own in transcript.sounds[words])
         if len(rows) > 1:

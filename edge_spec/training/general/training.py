@@ -44,9 +44,12 @@ _UNUSABLE = "No clip can be used. Give speech with its words, under 25 s a clip.
 class Trainer:
     """For one model. `work` keeps the encoder's rows, so that a second run need not make them."""
 
-    def __init__(self, options: Options, work: Path, around: Surroundings, seed: int) -> None:
+    def __init__(
+        self, options: Options, work: Path, around: Surroundings, seed: int, is_early: bool = False
+    ) -> None:
+        """An early head hears two thirds of the encoder's layers, and phonemes alone."""
         self._pipeline, self._around, self._seed = Pipeline(options), around, seed
-        self._model, self._work = str(options.model), work
+        self._model, self._work, self._is_early = str(options.model), work, is_early
         assert isinstance(self._pipeline.engine, NativeEngine)
         self._team = self._pipeline.engine.team
         work.mkdir(parents=True, exist_ok=True)
@@ -86,14 +89,15 @@ class Trainer:
         for take in takes:
             rows[take.language] += len(take.rows)
         languages = [code for code, n in rows.most_common() if n >= _MAIN_LANGUAGE * rows.total()]
-        arrays = fit(takes, languages, recipe, start)
+        spelled = [] if self._is_early else languages
+        arrays = fit(takes, spelled, recipe, start)
         arrays["signature"] = encoder_signature(self._pipeline.folder)
         heard = list(filter(has_phonemes, languages))
-        return LetterWeights(self._model, languages, credit, arrays, heard)
+        return LetterWeights(self._model, spelled, credit, arrays, heard)
 
     def report(self, head: LetterWeights, aside: Sequence[Transcript]) -> Iterator[str]:
         trained = GeneralHead(head, self._team)
-        studio = Studio(self._pipeline, self._around, (), self._seed)
+        studio = Studio(self._pipeline, self._around, (), self._seed, self._is_early)
         errors, lengths = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
         for take in (take for each in aside for take in studio.plain(each)):
             logits = trained.logits(take.rows)
@@ -115,7 +119,8 @@ class Trainer:
         file = self._work / f"rows-{number}.npy"
 
         def record() -> list[tuple[int, Take]]:
-            studio = Studio(self._pipeline, self._around, talk, self._seed * _SHARD + number)
+            seed = self._seed * _SHARD + number
+            studio = Studio(self._pipeline, self._around, talk, seed, self._is_early)
             if not (takes := [take for clip in clips for take in studio.varied(clip)]):
                 raise EdgeSpecError(_UNUSABLE)
             with replacing(file, durable=False) as partial, partial.open("wb") as stream:
