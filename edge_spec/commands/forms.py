@@ -16,6 +16,7 @@ from edge_spec.search.tree import Node, Tree
 from edge_spec.text.lexicon import lexicon
 
 _SURE, _WORTH_A_LOOK = math.log(0.97), math.log(0.02)
+STOPS = ".", "?", "!"
 _ENDING = 3  # letters
 _AHEAD = 6  # tokens, which one other token may stand for
 
@@ -28,9 +29,10 @@ class Forms:
     def rescored(self, text: Hypothesis) -> Hypothesis:
         """A text that has been decoded on the tree."""
         node, log_probs = self.tree.root, list(text.log_probs)
-        for at, token in enumerate(text.tokens):
+        tokens = [*text.tokens, self.tree.options.end][: len(log_probs)]
+        for at, token in enumerate(tokens):
             if log_probs[at] < _SURE:
-                log_probs[at] = self.log_prob(node, text.tokens[at:])
+                log_probs[at] = self.log_prob(node, tokens[at:])
             node = node.child(token)
         return replace(text, log_probs=log_probs)
 
@@ -46,7 +48,8 @@ class Forms:
         best, own = found.best()
         if rest[0] != best:
             (own,) = self.tree.log_probs(node, rest[:1])
-        if own > _SURE or rest[0] == end:
+        # More speech may follow a full stop, so that only counts for an end that the model prefers.
+        if own > _SURE or rest[0] == end != best:
             return own
         log_probs = found.logits - found.log_total
         others = np.flatnonzero((log_probs > _WORTH_A_LOOK) & (found.tokens != rest[0]))
@@ -55,9 +58,11 @@ class Forms:
 
     def says_the_same(self, token: int, rest: Sequence[int]) -> bool:
         phonetic, end = self._phonetic, self.tree.options.end
+        is_last, rest = end in rest[:_AHEAD], [each for each in rest[:_AHEAD] if each < end]
+        if is_last and not phonetic.key(rest):
+            return token == end or phonetic.decode([token]).strip() in STOPS
         if token >= end:
             return False
-        rest = [each for each in rest[:_AHEAD] if each < end]
         other, own = phonetic.decode([token]), phonetic.decode(rest[:1])
         key, own_key = phonetic.key([token]), phonetic.key(rest[:1])
         if not key:  # a full stop in place of a word says that the word is not there
@@ -69,7 +74,10 @@ class Forms:
             ends = accumulate(map(phonetic.speech.alphabet.key, phonetic.decode(rest).split()))
             left = min((len(each) - len(key) for each in ends if len(each) >= len(key)), default=0)
             return (
-                not left or other.isupper() or (left > _ENDING and other.istitle() != own.istitle())
+                not left
+                or other.isupper()
+                or own.isupper()
+                or (left > _ENDING and other.istitle() != own.istitle())
             )
         is_whole = other[0] == own[0] == " " and not phonetic.decode(rest[1:2])[:1].isalnum()
         if not (own_key and is_whole):

@@ -8,13 +8,9 @@ from edge_spec.commands.evidence import Evidence, of_sentence
 from edge_spec.commands.guide import GrammarGuide
 from edge_spec.commands.head_evidence import best_alignment, heard
 from edge_spec.commands.nbest import Reading, longer_rival
-from edge_spec.commands.posteriors import MARGIN, Posteriors
+from edge_spec.commands.posteriors import Posteriors
 from edge_spec.commands.proposing import distinct
 from edge_spec.text.spoken import speech
-
-# Nats. An early head accepts only what is clear, so its search need not follow a symbol that it
-# does not hear. That halves the new states that a large grammar has to make.
-_EARLY_MARGIN = 5
 
 
 class Nominee(NamedTuple):
@@ -36,8 +32,7 @@ class Nominee(NamedTuple):
 
 def nominee_of(posteriors: Posteriors, guide: GrammarGuide, onset: float) -> Nominee | None:
     """None if the words have two meanings, or could be the end of another command."""
-    margin = _EARLY_MARGIN if posteriors.model.is_early else MARGIN
-    proposals = posteriors.proposals(guide.start.state, margin)
+    proposals = posteriors.proposals(guide.start.state)
     found = list(islice(distinct(proposals, guide), 2))
     if not found or len(guide.meanings_of(found[0][1])) > 1:
         return None

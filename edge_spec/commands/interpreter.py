@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -119,11 +120,13 @@ class Interpreter:
         except OverBudget:  # the decoder's path will say so
             return None
 
-    @property
+    @cached_property
     def is_near(self) -> bool:
         """Whether the head's best sentence may well be what was said."""
-        nominee = self.nominee
-        return bool(nominee and nominee.distance <= weights_of(SEARCH)["drafting_distance"])
+        with suppress(OverBudget):  # the decoder's path will say so
+            found = self.posteriors and self.posteriors.proposals(self._guide.start.state)
+            return bool(found and found.distance <= weights_of(SEARCH)["drafting_distance"])
+        return False
 
     def chance_of_more(self) -> float | None:
         letters, heard = self.recording.letters, self.posteriors
@@ -135,7 +138,9 @@ class Interpreter:
         is_plain = not (
             recording.by_voice or recording.called or is_reply or recording.damage["faint"]
         )
-        if not (head and self.has_phonemes and is_plain and self.posteriors and self.nominee):
+        if not (head and self.has_phonemes and is_plain and self.is_near):
+            return None
+        if not (self.posteriors and self.nominee):
             return None
         weights, least = gate_of(columns(), head)
         evidence = self.nominee.evidence(self.posteriors, recording.damage)
@@ -167,8 +172,7 @@ class Interpreter:
         if earlier:
             text = f" {capitalised(earlier[0].reading.text)}."
             return SequenceDrafter([*self._guide.spelling.encode(text), end])
-        nominee, heard = self.nominee, self.posteriors
-        if heard and nominee and self.is_near:
+        if (heard := self.posteriors) and self.is_near and (nominee := self.nominee):
             words = re.split("[ -]+", nominee.reading.text)
             return heard.model.speller.guess([Word(word, _TRUST) for word in words]).drafter()
         return Drafts(self._guide.drafter, other)

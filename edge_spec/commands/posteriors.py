@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_spec.commands.spoken_graph import SpokenGraph
+from edge_spec.commands.weights import SEARCH, weights_of
 from edge_spec.drafting.general_head import Logits
 from edge_spec.drafting.letters import LetterModel
 from edge_spec.drafting.symbol_search import Aligned
@@ -24,7 +25,10 @@ _TEMPERATURE, _FLOOR = 1.5, math.exp(-6)
 _LENT = {LETTERS: 0.05, PHONEMES: 0.02}
 _ALIKE = {LETTERS: "aeiouy ckq csz fv gj dt bp mn uw".split(), PHONEMES: ALIKE}
 _DECODER = 2 / 3  # its share in a frame
-MARGIN = 14  # nats behind the best, beyond which a search drops a path
+# The nats behind the best beyond which a search drops a path, and the limit of its distance. An
+# early head is for what is clear, so its search follows no symbol that it does not hear. That
+# halves the new states that a large grammar has to make.
+_SEARCH, _EARLY_SEARCH = (14, "most_distance"), (5, "drafting_distance")
 _SHORT = 10  # symbols that are added to a length, since any short sound comes near some sentence
 _ANYTHING = "*"
 
@@ -60,6 +64,7 @@ class Posteriors:
         lent = np.einsum("fc,cd->fd", chances, _lending(lexicon.symbols))
         log_probs = np.log(lent + np.float32(_FLOOR))
         self.behind = log_probs - log_probs.max(axis=1, keepdims=True)  # the best class
+        self.is_early = model.is_early
         self._early: np.ndarray | None = None
         self._aligned: dict[str, Alignment] = {}
         self._proposals: dict[State, Proposals] = {}
@@ -81,7 +86,9 @@ class Posteriors:
         scores a text by itself."""
         if self._early is None:
             return None
-        return self.of_audio(Logits(self._early, self._early), self.lexicon, self.model)
+        heard = self.of_audio(Logits(self._early, self._early), self.lexicon, self.model)
+        heard.is_early = True
+        return heard
 
     def joined(self, text: str) -> "Posteriors":
         """With the decoder's text as a second opinion on each frame. A search of these can take one
@@ -90,14 +97,17 @@ class Posteriors:
         chances[np.arange(len(chances)), self.align(text).classes] += _DECODER
         return Posteriors(chances, self.lexicon, self.model)
 
-    def proposals(self, start: State, margin: int = MARGIN) -> Proposals:
-        """Among the sentences that have no wildcard."""
+    def proposals(self, start: State) -> Proposals:
+        """Among the sentences that have no wildcard. There are none beyond the fitted limit."""
         if start not in self._proposals:
             graph = SpokenGraph.of(start, self.lexicon, self.model.team)
-            found, best = graph.search(start, self.behind, margin)
+            margin, limit = _EARLY_SEARCH if self.is_early else _SEARCH
+            length = len(self.symbol_frames) + _SHORT
+            found, best = graph.search(
+                start, self.behind, margin, weights_of(SEARCH)[limit] * length
+            )
             sentences = [Proposal(text, -score) for text, score in found]
-            distance = -best / (len(self.symbol_frames) + _SHORT)
-            self._proposals[start] = Proposals(sentences, distance)
+            self._proposals[start] = Proposals(sentences, -best / length)
         return self._proposals[start]
 
     def align(self, text: str) -> Alignment:

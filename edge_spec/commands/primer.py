@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from random import Random
 
+from edge_spec.commands.forms import STOPS
 from edge_spec.commands.posteriors import Posteriors
 from edge_spec.grammar.checks import drawn
+from edge_spec.grammar.codes import Code
 from edge_spec.grammar.network import Network
 from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.ranges import Range
@@ -18,7 +20,6 @@ from edge_spec.text.words import capitalised
 from edge_spec.whisper.session import MOST_PRIMER_TOKENS
 
 _DRAWS, _FEW_NUMBERS = 80, 12
-_STOPS = ".", "?", "!"
 
 
 def primer_of(network: Network, spelling: Spelling) -> tuple[int, ...]:
@@ -40,7 +41,7 @@ def within_the_sound(
     a text ends with the sentence that uses up the head's sounds, and pays for that end."""
     best, end = tree.candidates(node).best(), tree.options.end
     if not (
-        decode(node.text[-1:]).endswith(_STOPS) and best[0] < end and decode(best[:1])[:1] == " "
+        decode(node.text[-1:]).endswith(STOPS) and best[0] < end and decode(best[:1])[:1] == " "
     ):
         return best
     is_used_up = len(heard.lexicon.usual(decode(node.text))) >= len(heard.symbol_frames)
@@ -50,8 +51,11 @@ def within_the_sound(
 def _sample(network: Network) -> list[str]:
     random, texts = Random(0), []
     for sentence in random.choices(network.sentences, k=_DRAWS):
-        # Without its words, a dictation would teach the decoder to stop before them.
-        parts = [] if sentence.has_dictation else drawn(sentence.expression, random)
+        parts = drawn(sentence.expression, random)
+        # Without its words, a dictation or a code would teach the decoder to stop before them. And
+        # after a code, Whisper spells out ordinary words.
+        if sentence.has_dictation or any(isinstance(reader, Code) for _, reader in parts):
+            continue
         kept = (text for text, reader in parts if _is_expected(reader))
         words = "".join(kept).split()
         texts += [f" {capitalised(' '.join(words))}."] * bool(words)
@@ -59,8 +63,7 @@ def _sample(network: Network) -> list[str]:
 
 
 def _is_expected(reader: Reader | None) -> bool:
-    """Not free words or a number of a wide range, since none of those is likelier than another. Nor
-    a code: after one, Whisper spells out ordinary words."""
+    """Not free words or a number of a wide range, since none is likelier than another."""
     return (
         len(reader.samples()) <= _FEW_NUMBERS
         if isinstance(reader, Range)

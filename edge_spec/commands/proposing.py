@@ -24,7 +24,7 @@ from edge_spec.text.words import capitalised
 
 # Stated limits on the work. A doubt is the nats by which the head puts a text behind its best path.
 RIVAL = 8.0  # how much more doubt than the best a proposal may have
-_MOST_PROPOSALS, _MOST_TRIED, _MOST_SWAPS, _FROM_THE_BEAM = 3, 6, 4, 8
+_MOST_PROPOSALS, _MOST_TRIED, _MOST_SWAPS, _SWAPS_TRIED, _FROM_THE_BEAM = 3, 6, 4, 8, 8
 _MISHEARD = 7.0  # nats: how far behind a token is tried, where the free text is no sentence
 _SHORT = 8  # words, up to which a sentence that lacks a value is looked for by sound
 
@@ -70,17 +70,20 @@ class Proposer:
         """`seeds` are another model's sentences, which take the place of the beam."""
         scorer, guide = self._scorer, self._guide
         is_listed = bool(self._own) and not self._own[0].wildcards
-        swaps = sorted(scorer.swaps(margin if self._own else _MISHEARD))
+        swaps = sorted(scorer.swaps(margin)) if self._own else []
         if is_listed and not (swaps or seeds):
             return Candidates(scorer.scored([(scorer.own, 0.0)], margin))
         # Nearly any sound is near some other code, so there the head only weighs the decoder's.
         is_code = is_listed and self._own[0].has_code
         distance, sentences = (0.0, []) if is_code else self._by_sound(is_listed)
-        swapped = (each for swap in swaps if self._may_fit(swap) for each in scorer.swapped(swap))
+        if not self._own and distance <= weights_of(SEARCH)["most_distance"]:
+            swaps = sorted(scorer.swaps(_MISHEARD))
+        fitting = islice(filter(self._may_fit, swaps), _SWAPS_TRIED)
+        swapped = (each for swap in fitting for each in scorer.swapped(swap))
         texts = [
             *[scorer.own] * scorer.free.finished,
             *(scorer.reworded(self._tokens(each)) for each in (*seeds, *sentences)),
-            *islice((each for each in swapped if guide.readings(joined(each))), _MOST_SWAPS),
+            *islice((each for each in swapped if guide.meanings(joined(each))), _MOST_SWAPS),
         ]
         found = self._scored(texts, margin)
         if seeds or not scorer.frame or self._posteriors:
@@ -117,7 +120,7 @@ class Proposer:
     def _may_fit(self, swap: Swap) -> bool:
         """A wildcard takes any word that sounds otherwise."""
         if self._own and self._own[0].wildcards and not self._own[0].dictated:
-            return not swap.says_the_same
+            return not self._scorer.says_the_same(swap)
         return self._guide.drafter.allows(self._scorer.free.tokens[: swap.at], swap.token)
 
     def _tokens(self, sentence: str) -> list[int]:

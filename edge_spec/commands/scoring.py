@@ -26,7 +26,6 @@ class Swap(NamedTuple):
     gap: float  # nats
     at: int  # in the command's tokens
     token: int
-    says_the_same: bool
 
 
 class Scorer:
@@ -85,9 +84,10 @@ class Scorer:
             gaps = logits.max() - logits
             if (is_close := gaps <= margin).sum() > 1:
                 close = zip(gaps[is_close].tolist(), tokens[is_close].tolist(), strict=True)
-                for gap, token in (pair for pair in close if key([pair[1]]) != key([own])):
-                    is_same = self._forms.says_the_same(token, self.free.tokens[at:])
-                    yield Swap(gap, at, token, is_same)
+                yield from (Swap(gap, at, t) for gap, t in close if key([t]) != key([own]))
+
+    def says_the_same(self, swap: Swap) -> bool:
+        return self._forms.says_the_same(swap.token, self.free.tokens[swap.at :])
 
     def swapped(self, swap: Swap) -> Iterator[Pieces]:
         """With the rest of its word, and without that."""

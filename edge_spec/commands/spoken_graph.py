@@ -54,11 +54,11 @@ class SpokenGraph:
         return len(self._nodes) > _MOST_NODES / 2 or self._edges[-1] > _MOST_EDGES / 2
 
     def search(
-        self, start: State, log_probs: np.ndarray, margin: int
+        self, start: State, log_probs: np.ndarray, margin: int, most: float
     ) -> tuple[list[tuple[str, float]], float]:
         """The best sentences with their scores, and the score of the best sentence or start."""
         self._graph.states[0] = self._graph.states[self._between_words(start)]
-        paths, best = self._search.run(log_probs, margin, self._follow)
+        paths, best = self._search.run(log_probs, margin, self._follow, most)
         words = self._words.__getitem__
         return [(" ".join(map(words, each.marks)), each.score) for each in paths], best
 

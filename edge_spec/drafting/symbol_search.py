@@ -1,5 +1,6 @@
 """By a head's output: the likeliest paths through a graph of symbols, and a text's alignment."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -66,12 +67,16 @@ class SymbolSearch:
         )
 
     def run(
-        self, log_probs: np.ndarray, margin: int, follow: Callable[[int], None] | None = None
+        self,
+        log_probs: np.ndarray,
+        margin: int,
+        follow: Callable[[int], None] | None = None,
+        most: float = math.inf,
     ) -> tuple[list[Path], float]:
         """The paths that may end, best first, and the score of the best, ended or not.
 
         Each must stay within `margin` nats of the best. `follow(edge)` must fill in the target of
-        an edge that is still UNKNOWN.
+        an edge that is still UNKNOWN. The search gives up once the best path has lost `most` nats.
         """
         progress, self._limits[2] = self._progress, margin
         _load(self._log_probs, self._frames, log_probs)
@@ -79,6 +84,8 @@ class SymbolSearch:
         progress[HELD], progress[layout.NODES], self._ended[:] = 1, 1, (MASKED, 0)
         while progress[FRAME] < len(log_probs):
             self._program.run()
+            if max(self._scores[0].tolist()) < -most:
+                return [], -math.inf
             for edge in self._wanted[: progress[WANTED]].tolist() if follow else ():
                 follow(edge)  # type: ignore[misc]
             progress[WANTED] = 0

@@ -1,5 +1,6 @@
 """The meaning of a text, once the automaton has named the sentences that it fits."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, product
@@ -25,12 +26,15 @@ from edge_spec.grammar.expressions import (
 from edge_spec.grammar.phrases import Phrases
 from edge_spec.grammar.ranges import Range
 from edge_spec.grammar.readers import ANY, DICTATION, Entry, Reader, Wildcard
+from edge_spec.grammar.sources import DELAYED_COMMAND
 from edge_spec.results import Intent
 from edge_spec.text.symbols import GAP, RATE, Scanned, plain
 
 MISSING = "…"  # the slot and the text of a value that is missing: see missing_slots.py
 _MOST_WAYS = 32  # to read one stretch of text as one part
 _AFTER_DICTATION = " \t\n,;:-–—，、"
+# Whisper begins one at a pause too. A command that is to run later should not have that.
+_NEW_SENTENCE = re.compile(r"(^|[.!?]+ )([A-Z])(?=[a-z])")
 _AROUND_WORDS = ' \t\n.,;:!?¿¡…"“”„«»-–—。，、！？'
 
 
@@ -249,6 +253,8 @@ class _Parser:
         heard = self._text(start, end)
         if entry.written is None:
             heard = heard.rstrip(_AFTER_DICTATION if term.reader is DICTATION else _AROUND_WORDS)
+            if term.slot == DELAYED_COMMAND and self._spelling is _unspaced:
+                heard = _NEW_SENTENCE.sub(lambda m: " " * bool(m[1]) + m[2].lower(), heard)
             return Piece(heard, heard, term.slot, Entry(heard, heard), term.reader)
         spelled = entry.written if isinstance(term.reader, Phrases) else heard.rstrip()
         return Piece(entry.written, spelled, term.slot, entry, term.reader)

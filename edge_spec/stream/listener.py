@@ -1,5 +1,6 @@
 """The streaming interface: audio blocks in, partial and final results out."""
 
+import gc
 import time
 from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -259,6 +260,9 @@ class Listener:
 
 
 def warm_up(recognizer: Recognizer, grammar: "Grammar | None" = None) -> Transcript:
-    """Page the weights in, so that the first command is as quick as the others."""
+    """Page the weights in, so that the first command is as quick as the others. For a program's
+    start: what it has loaded by then is never searched for garbage, which can take 100 ms."""
     with (files("edge_spec") / "example" / "kitchen.flac").open("rb") as clip:
-        return recognizer.transcribe(clip, learn=False, grammar=grammar)
+        heard = recognizer.transcribe(clip, learn=False, grammar=grammar)
+    gc.freeze()
+    return heard

@@ -8,6 +8,7 @@ from live_support import audio
 from edge_spec.commands.forms import Forms
 from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.utterance import Utterance
+from edge_spec.grammar.grammar import network_of
 from edge_spec.search.speculative import greedy
 from edge_spec.text.spoken import speech
 
@@ -37,6 +38,22 @@ def forms(name="timer"):
 def test_which_tokens_say_the_same(other, rest, is_same):
     (token,) = tokenizer().encode(other)
     assert forms().says_the_same(token, tokenizer().encode(rest)) == is_same
+
+
+def test_any_closing_mark_is_the_end():
+    own, end = forms(), tokenizer().end
+    (stop,), (query,), (comma,) = map(tokenizer().encode, ".?,")
+    assert own.says_the_same(end, [stop, end]) and own.says_the_same(query, [end])
+    assert not own.says_the_same(comma, [stop, end])
+    assert not own.says_the_same(end, [stop, *tokenizer().encode(" No"), end])
+
+
+def test_a_delayed_command_does_not_keep_whispers_sentences():
+    given = grammar(
+        "{conversation_command} in ten minutes", conversation_command={"wildcard": True}
+    )
+    (found,) = network_of(given).parse("Turn on. The TV in 10 minutes.", spoken=True)
+    assert found.intent.slots == {"conversation_command": "turn on the TV"}
 
 
 def test_a_number_is_as_likely_in_words_as_in_digits():

@@ -184,8 +184,8 @@ def _heard(example: Any, interpreter: Interpreter | None) -> Heard:
     ]
     recording = interpreter.recording
     logits = recording.letters.logits if recording.letters else None
-    early = recording.letters and recording.letters.early
-    first = early and _heard(example, interpreter.with_letters(early))
+    early = recording.letters.early if recording.letters else None
+    first = _heard(example, interpreter.with_letters(early)) if early else None
     return Heard(*heard[:4], commands, interpreter.nominee, logits, recording.damage, None, first)
 
 

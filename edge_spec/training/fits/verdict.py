@@ -186,7 +186,8 @@ def _nominees(heard: Sequence[Heard]) -> list[Choice]:
 
 def _limits(heard: Sequence[Heard]) -> Weights:
     """How far from its grammar a command can seem."""
-    found = (c for each in heard for c in each.commands if any(c.right))
+    listed = (each for each in heard if each.kind != "wildcard")  # no search by sound finds those
+    found = (c for each in listed for c in each.commands if any(c.right))
     searched = [min(each.distance for each in command.n_bests) for command in found]
     nominees = ((each, each.nominee) for each in heard if each.nominee)
     drafted = [own.distance for each, own in nominees if each.is_right(own.reading)]
