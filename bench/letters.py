@@ -1,4 +1,4 @@
-"""What the general head's letters gain as drafts, and what the head costs."""
+"""The general head in the scheme of Saon et al., and what it costs at the start."""
 
 import argparse
 from collections.abc import Iterator
@@ -16,30 +16,10 @@ _GATE = 1.3  # at the 0.7 of a head of tokens, some frame between two letters al
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     harness.add_common(parser)
-    harness.add_parts(parser, drafts, other_speech, paper, start_up)
+    harness.add_parts(parser, paper, start_up)
 
 
 run = harness.run_parts
-
-
-def drafts(args: argparse.Namespace) -> Iterator[str]:
-    arms = harness.arm(args, letters=False), harness.arm(args)
-    for name, cases in harness.each_set(args, ["librispeech", "coffee"]):
-        plain, drafted = harness.hear(cases, *arms)
-        same = sum(a["tokens"] == b["tokens"] for a, b in zip(plain, drafted, strict=True))
-        speed = _sum(plain, "decode_ms") / _sum(drafted, "decode_ms")
-        per_pass = _sum(plain, "passes") / _sum(drafted, "passes")
-        yield f"{name}: {speed:.2f} times as fast, at {per_pass:.2f} tokens a pass; {same} the same"
-
-
-def other_speech(args: argparse.Namespace) -> Iterator[str]:
-    home = ["home-assistant", str(args.data / "commands" / "en" / "names.yaml")]
-    grammars = {"coffee": [str(args.data / "coffee" / "grammar.yaml")], "home": home}
-    arms = [harness.arm(args, grammar=each) for each in (None, *grammars.values())]
-    plain, *judged = harness.hear(harness.clips(args, "librispeech"), *arms)
-    for name, outputs in zip(grammars, judged, strict=True):
-        ratio = _sum(outputs, "total_ms") / _sum(plain, "total_ms")
-        yield f"read speech takes {ratio:.2f} times as long with the {name} grammar"
 
 
 def paper(args: argparse.Namespace) -> Iterator[str]:

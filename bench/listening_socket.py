@@ -1,6 +1,7 @@
 """The listening socket against a `Listener`, and what each front adds to `transcribe`.
 
-The clips are the coffee orders. `latency` and `crowd` run in real time, in blocks of 20 ms.
+The clips are the coffee orders, and for `fronts` home commands too.
+`latency` and `crowd` run in real time, in blocks of 20 ms.
 """
 
 import argparse
@@ -12,9 +13,9 @@ import sys
 import tempfile
 import time
 import wave
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncClient
 
 from bench import harness, sets
+from bench.data import speech_end
 from edge_spec import EdgeSpecError, Listener, Recognizer
 from edge_spec.audio.reading import SAMPLE_RATE
 from edge_spec.benchmark.runners import milliseconds_since
@@ -33,6 +35,7 @@ from edge_spec.stream.listener import warm_up
 _BLOCK, _PER_SECOND = 640, 2 * SAMPLE_RATE  # bytes
 _LEAD, _TAIL = 4000, 24_000  # samples
 _ROOM_NOISE = 3e-4  # RMS
+_SETTLED = 0.03  # seconds, in which a front has done all that it can with the audio so far
 _FORM = SAMPLE_RATE, 2, 1
 _COMPARED = "text", "verdict", "intent", "start", "end"
 
@@ -79,34 +82,46 @@ def crowd(args: argparse.Namespace) -> Iterator[str]:
 
 
 def fronts(args: argparse.Namespace) -> Iterator[str]:
-    """A whole clip is sent at once, so no front can begin before the audio has ended."""
-    recognizer = _recognizer(args.model, args.threads, args.data)
-    sounds = [_pcm(case.samples) for case in sets.load(args.data, "coffee", args.limit or 30)]
+    """From the end of the audio. A stream's audio has arrived just before, or arrives only then."""
+    for name in "commands-en", "coffee":
+        cases = sets.load(args.data, name, args.limit or 20)
+        sources = tuple(json.loads(cases[0].recipe or "")[0])
+        sounds = [
+            _pcm(c.samples[: int((speech_end(c.samples) + 0.1) * SAMPLE_RATE)]) for c in cases
+        ]
+        with _server(args, sources) as (uri, url):
+            arms = _arms(_recognizer(args.model, args.threads, sources), uri, url)
+            # A process caches what it has searched, so only a second round is the same for all.
+            rounds = [[asyncio.run(arm(sound)) for arm in arms.values()] for sound in sounds * 2]
+        direct, *others = np.array(rounds[len(sounds) :]).T
+        yield f"{name}, transcribe: {_spread(direct)}"
+        for front, times in zip(list(arms)[1:], others, strict=True):
+            yield f"  {front} adds: {_spread(times - direct)}"
 
+
+def _arms(recognizer: Recognizer, uri: str, url: str) -> dict[str, Any]:
     async def transcribe(sound: bytes) -> float:
+        await asyncio.sleep(_SETTLED)
         return harness.timed(recognizer.transcribe, np.frombuffer(sound, "<i2"))
 
-    async def listener(sound: bytes) -> float:
-        return harness.timed(list, Listener(recognizer, partials=False).listen([sound]))
+    async def listener(sound: bytes, is_ahead: bool) -> float:
+        own = Listener(recognizer, partials=False, early=False)
+        own.feed(sound * is_ahead)
+        await asyncio.sleep(_SETTLED)
+        return harness.timed(list, own.listen([sound] * (not is_ahead)))
 
-    with _server(args) as (uri, url):
-        arms: dict[str, Any] = {
-            "transcribe": transcribe,
-            "Listener": listener,
-            "Wyoming": lambda sound: _over_wyoming(uri, sound),
-            "HTTP": lambda sound: _over_http(url, sound),
-            "socket": lambda sound: _over_socket(url, sound),
+    arms: dict[str, Any] = {"transcribe": transcribe, "HTTP": partial(_over_http, url)}
+    streams = {"Listener": listener, "Wyoming": partial(_over_wyoming, uri)}
+    for name, arm in (streams | {"socket": partial(_over_socket, url)}).items():
+        arms |= {
+            name: partial(arm, is_ahead=True),
+            f"{name}, at once,": partial(arm, is_ahead=False),
         }
-        # A process caches what it has searched, so only a second round is the same for all.
-        rounds = [[asyncio.run(arm(sound)) for arm in arms.values()] for sound in sounds * 2]
-    direct, *others = np.array(rounds[len(sounds) :]).T
-    yield f"transcribe: {_spread(direct)}"
-    for name, times in zip(list(arms)[1:], others, strict=True):
-        yield f"{name} adds: {_spread(times - direct)}"
+    return arms
 
 
 def _listened(args: argparse.Namespace, sound: bytes, live: bool = True) -> Timed:
-    recognizer = _recognizer(args.model, args.threads, args.data)
+    recognizer = _recognizer(args.model, args.threads, _coffee(args))
     listener, began = Listener(recognizer, partials=live, early=live), time.perf_counter()
 
     def blocks() -> Iterator[bytes]:
@@ -136,24 +151,34 @@ async def _streamed(url: str, sound: bytes) -> tuple[Timed, float]:
         return timed, milliseconds_since(began + len(sound) / _PER_SECOND)
 
 
-async def _over_socket(url: str, sound: bytes) -> float:
+async def _over_socket(url: str, sound: bytes, is_ahead: bool) -> float:
     async with _socket(url, partials=False) as socket:
-        began = time.perf_counter()
-        await socket.send_bytes(sound)
+        began = await _sent(socket.send_bytes(sound), is_ahead)
         await socket.send_json({"type": "flush"})
         async for _ in _finals(socket):
             pass
         return milliseconds_since(began)
 
 
-async def _over_wyoming(uri: str, sound: bytes) -> float:
+async def _over_wyoming(uri: str, sound: bytes, is_ahead: bool) -> float:
     async with AsyncClient.from_uri(uri) as client:
-        began = time.perf_counter()
-        for message in (AudioStart(*_FORM), AudioChunk(*_FORM, sound), AudioStop()):
-            await client.write_event(message.event())
+        await client.write_event(AudioStart(*_FORM).event())
+        began = await _sent(client.write_event(AudioChunk(*_FORM, sound).event()), is_ahead)
+        await client.write_event(AudioStop().event())
         while (event := await client.read_event()) and event.type != "transcript":
             pass
         return milliseconds_since(began)
+
+
+async def _sent(sending: Awaitable[None], is_ahead: bool) -> float:
+    """The moment from which the time counts."""
+    await asyncio.sleep(_SETTLED * (not is_ahead))
+    began = time.perf_counter()
+    await sending
+    if not is_ahead:
+        return began
+    await asyncio.sleep(_SETTLED)
+    return time.perf_counter()
 
 
 async def _over_http(url: str, sound: bytes) -> float:
@@ -162,6 +187,7 @@ async def _over_http(url: str, sound: bytes) -> float:
         writer.writeframes(sound)
     file.seek(0)
     async with aiohttp.ClientSession(url, raise_for_status=True) as session:
+        await asyncio.sleep(_SETTLED)
         began = time.perf_counter()
         await (await session.post("/v1/audio/transcriptions", data={"file": file})).json()
         return milliseconds_since(began)
@@ -185,11 +211,11 @@ async def _finals(socket: Any) -> AsyncIterator[dict[str, Any]]:
 
 
 @contextmanager
-def _server(args: argparse.Namespace) -> Iterator[list[str]]:
+def _server(args: argparse.Namespace, sources: tuple[str, ...] = ()) -> Iterator[list[str]]:
     """The addresses of Wyoming and of HTTP."""
     command = [sys.executable, "-m", "edge_spec", "serve", "--uri=tcp://127.0.0.1:0", "--http=0"]
     command += [f"--model={args.model}", f"--threads={args.threads}"]
-    command += [f"--grammar={args.data / 'coffee' / 'grammar.yaml'}"]
+    command += [f"--grammar={each}" for each in sources or _coffee(args)]
     with (
         tempfile.TemporaryDirectory() as folder,
         (log := Path(folder, "log")).open("w") as errors,
@@ -206,10 +232,14 @@ def _server(args: argparse.Namespace) -> Iterator[list[str]]:
 
 
 @cache
-def _recognizer(model: str, threads: int, data: Path) -> Recognizer:
-    recognizer = Recognizer(model, threads=threads, grammar=data / "coffee" / "grammar.yaml")
+def _recognizer(model: str, threads: int, sources: tuple[str, ...]) -> Recognizer:
+    recognizer = Recognizer(model, threads=threads, grammar=list(sources))
     warm_up(recognizer)
     return recognizer
+
+
+def _coffee(args: argparse.Namespace) -> tuple[str, ...]:
+    return (str(args.data / "coffee" / "grammar.yaml"),)
 
 
 def _streams(args: argparse.Namespace) -> list[bytes]:
