@@ -35,7 +35,7 @@ from edge_spec.stream.listener import warm_up
 _BLOCK, _PER_SECOND = 640, 2 * SAMPLE_RATE  # bytes
 _LEAD, _TAIL = 4000, 24_000  # samples
 _ROOM_NOISE = 3e-4  # RMS
-_SETTLED = 0.03  # seconds, in which a front has done all that it can with the audio so far
+_SETTLED = 0.1  # seconds, in which a front has done all that it can with the audio so far
 _FORM = SAMPLE_RATE, 2, 1
 _COMPARED = "text", "verdict", "intent", "start", "end"
 

@@ -2,29 +2,32 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from edge_spec.drafting.blend import Blend
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.forms import Forms
+from edge_spec.drafting.letters import DEAREST_ROW, ROWS_PER_TOKEN
 from edge_spec.drafting.map_drafter import MapDrafter
 from edge_spec.drafting.odds import odds
 from edge_spec.drafting.sequence import Guess
 from edge_spec.drafting.spelling import Speller, Word
+from edge_spec.engines.native import NativeEngine
 from edge_spec.errors import EdgeSpecError
-from edge_spec.kernels import cpu
+from edge_spec.options import Options
+from edge_spec.pipeline.pipeline import Pipeline
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
 from edge_spec.search.speculative import Verified, greedy
 from edge_spec.search.tree import Node, Tree
+from edge_spec.search.window import WindowPolicy
 from edge_spec.text.words import UNSPACED_CHARACTER, capitalised
 from edge_spec.tokenmap.token_map import TokenMap
-from edge_spec.whisper.row_cost import RowCost
 from edge_spec.whisper.tokenizer import Tokenizer
 from tokenmap_builder.build import tokenizer_of
 from tokenmap_builder.corpus import ReadOptions, Row, find_files, read_rows
@@ -35,7 +38,9 @@ _VERDICTS = (  # by the least gain
     (1.08, "A map helps a little here. More text like this would help it further."),
     (0.0, "This text does not suit this map. Leave the map out, or build it from such text."),
 )
-_HEAD = 1.3  # passes that the general head and its words take as long as, for a command
+# In passes of one row: what the first pass costs more, since it has the opening and finds the
+# caches cold, and what one token's logits cost. `python -m bench drafts` checks the prediction.
+_FIRST_PASS, _PER_TOKEN = 4.0, 0.15
 
 
 class _NoModel:
@@ -63,8 +68,10 @@ class Replay:
     best_accepted: int = 0
     missed_at: list[int] = field(default_factory=list)
 
-    def run(self, drafter: Drafter | None) -> Hypothesis:
-        tree = Tree(cast(Any, _NoModel()), SearchOptions([0], self.end, len(self.tokens) + 1))
+    def run(self, drafter: Drafter | None, row_cost: float = WindowPolicy.row_cost) -> Hypothesis:
+        window = WindowPolicy(row_cost=row_cost)
+        options = SearchOptions([0], self.end, len(self.tokens) + 1, window=window)
+        tree = Tree(cast(Any, _NoModel()), options)
         return tree.run(greedy(tree, drafter, self._choose))[0][0]
 
     def _choose(self, tree: Tree, node: Node, draft: Verified) -> tuple[int, float]:
@@ -97,8 +104,8 @@ def evaluate_file(
         raise EdgeSpecError(f"{templates[0]} holds templates. Give sentences as people say them.")
     forms = Forms(tokenizer, token_map.language, list(token_map.slots.patterns))
     rows = (row for file in files for row in read_rows(file, options))
-    speller = Speller(tokenizer) if forms.english else None
-    return _evaluate(MapDrafter(token_map, tokenizer), speller, tokenizer, forms, rows)
+    machine = _Machine.of(model or token_map.header["model"], forms)
+    return _evaluate(MapDrafter(token_map, tokenizer), machine, tokenizer, forms, rows)
 
 
 def _as_heard(line: str, speller: Speller, random: Random) -> Guess:
@@ -111,20 +118,33 @@ def _as_heard(line: str, speller: Speller, random: Random) -> Guess:
     )
 
 
-def _times(
-    replay: Replay, drafter: MapDrafter, guess: Guess | None, speller: Speller | None
-) -> Iterator[float]:
-    """Of the token loop without the map and with it, in passes of one row on this kind of CPU."""
-    row_cost, both = RowCost(cpu.choose_path()).usual, list[Drafter | None]([None, drafter])
-    if guess and speller:
-        both = [guess.drafter(), Blend(guess, drafter, speller.letters)]
-    for result in map(replay.run, both):
-        yield len(result.runs) + row_cost * result.drafted + _HEAD * bool(guess)
+class _Machine(NamedTuple):
+    """How the map's model drafts on this CPU."""
+
+    row_cost: float
+    speller: Speller | None  # if its general head gives drafts here
+
+    @classmethod
+    def of(cls, model: str, forms: Forms) -> "_Machine":
+        pipeline = Pipeline(Options(model, engine="native"))
+        row_cost = cast(NativeEngine, pipeline.engine).measured_row_cost()
+        has_head = pipeline.letters and forms.english and row_cost <= DEAREST_ROW
+        return cls(row_cost, Speller(pipeline.tokenizer) if has_head else None)
+
+    def times(self, line: str, replay: Replay, drafter: MapDrafter, random: Random) -> list[float]:
+        """Of the token loop without the map and with it, in passes of one row."""
+        both, rows = list[Drafter | None]([None, drafter]), 0.0
+        if self.speller:
+            guess, rows = _as_heard(line, self.speller, random), ROWS_PER_TOKEN * len(replay.tokens)
+            both = [guess.drafter(), Blend(guess, drafter, self.speller.letters)]
+        fixed = _FIRST_PASS + _PER_TOKEN * len(replay.tokens)
+        results = (replay.run(each, self.row_cost) for each in both)
+        return [fixed + len(each.runs) + self.row_cost * (each.drafted + rows) for each in results]
 
 
 def _evaluate(
     drafter: MapDrafter,
-    speller: Speller | None,
+    machine: _Machine,
     tokenizer: Tokenizer,
     forms: Forms,
     rows: Iterable[Row],
@@ -136,8 +156,9 @@ def _evaluate(
         count, tokens = int(weight), tokenizer.encode(as_whisper_writes(line, forms))
         replay = Replay(tokens, tokenizer.end)
         result = replay.run(drafter)
-        guess = _as_heard(line, speller, random) if speller else None
-        times += count * np.array([*_times(Replay(tokens, tokenizer.end), drafter, guess, speller)])
+        times += count * np.array(
+            machine.times(line, Replay(tokens, tokenizer.end), drafter, random)
+        )
         covered = sum(drafter.expects(tokens[:i], token) for i, token in enumerate(tokens))
         figures = {"sentences": 1, "tokens": len(tokens), "covered": covered}
         figures |= {"passes": len(result.runs), "drafted": result.drafted}

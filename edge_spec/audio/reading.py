@@ -24,6 +24,8 @@ _ARRAY_BLOCK_SECONDS = 30
 _SPOOLED_IN_MEMORY = 8 << 20  # bytes: two minutes
 # FFmpeg gets the bytes from us. With no protocol allowed, a playlist can open nothing else.
 _NO_OTHER_INPUT = {"protocol_whitelist": "none"}
+# It would search a WAV file's first second for a compressed stream, which takes 3 ms.
+_OPTIONS = _NO_OTHER_INPUT | {"max_probe_packets": "1"}
 
 
 class Spool:
@@ -100,9 +102,7 @@ def _file_blocks(file: IO[bytes], name: str) -> Iterator[np.ndarray]:
 
     _collect_before_forks()
     try:
-        with av.open(
-            file, "r", container_options=_NO_OTHER_INPUT, metadata_errors="ignore"
-        ) as container:
+        with av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise EdgeSpecError(f"There is no audio track in {name}. Give an audio file.")
             is_pcm = container.streams.audio[0].codec_context.name.startswith("pcm")

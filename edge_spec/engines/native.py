@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 # Past this, CTranslate2 encodes a whole window sooner than the portable kernels encode the audio.
 _MOST_PORTABLE_ROWS = 650
+_TRIALS = 24
 
 
 def _stock(folder: Path, tokenizer: Tokenizer, threads: int) -> "StockWhisper":
@@ -105,6 +106,14 @@ class NativeEngine:
             lane.primer = primer
         lane.project_cross_attention(encoded.rows, encoded.sizes)
         return Session(decoder, lane, (batch or decoder).forward, self._tokenizer.start)
+
+    def measured_row_cost(self) -> float:
+        """See row_cost.py. This runs the passes that a few commands would have."""
+        with self.working():
+            session = self.open(self._other_audio)
+            for rows in [1, 1, 8] * _TRIALS:
+                session.extend([START] * rows, range(rows))
+        return self.decoder.row_cost.measured
 
     @cached_property
     def _other_audio(self) -> Encoded:

@@ -12,6 +12,7 @@ from edge_spec.audio.reading import SAMPLE_RATE, read_blocks
 from edge_spec.audio.splitting import WINDOW
 from edge_spec.serve.service import Limits, Refusal, Service
 
+_CHUNK_BYTES = 1 << 18
 Fields = dict[str, list[str]]  # a list repeats its name
 _MOST_FIELDS, _FIELD_BYTES, _FORM_BYTES = 256, 16_384, 65_536
 
@@ -47,7 +48,7 @@ async def read_form(request: web.Request, upload: IO[bytes], limits: Limits) -> 
                 raise ValueError("it holds more than one file")
             value = bytearray()
             while not part.at_eof():
-                chunk = await in_time(part.read_chunk())
+                chunk = await in_time(part.read_chunk(_CHUNK_BYTES))
                 if part.name == "file":
                     upload.write(chunk)
                 elif len(value := value + chunk) > _FIELD_BYTES:

@@ -7,7 +7,7 @@ _FEW, _MANY, _MOST = 2, 4, 17  # rows; a longer pass has several texts in it
 _KEPT, _ENOUGH = 32, 8  # passes of each kind
 _DRAFTING = 0.02  # what Python spends on a node, as a share of a pass
 # Drafts are cached by their cost, so it has few levels. They are relative to the usual cost.
-_LEVELS = (0.5, 0.7, 1.0, 1.4, 2.0)
+_LEVELS = (0.5, 0.7, 1.0, 1.4, 2.0, 2.8)
 
 
 class RowCost:

@@ -16,7 +16,7 @@ def after_passes(per_row, count=20, cost=None):
     return cost
 
 
-@pytest.mark.parametrize(("per_row", "level"), [(0, 0.04), (0.06, 0.08), (0.1, 0.112), (5, 0.16)])
+@pytest.mark.parametrize(("per_row", "level"), [(0, 0.04), (0.06, 0.08), (0.1, 0.112), (5, 0.224)])
 def test_the_cost_follows_the_times_within_a_factor_of_two(per_row, level):
     assert after_passes(per_row).measured == pytest.approx(level)
 
