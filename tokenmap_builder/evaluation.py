@@ -13,7 +13,7 @@ import numpy as np
 from edge_spec.drafting.blend import Blend
 from edge_spec.drafting.draft import Drafter
 from edge_spec.drafting.forms import Forms
-from edge_spec.drafting.letters import DEAREST_ROW, ROWS_PER_TOKEN
+from edge_spec.drafting.letters import DEAREST_BESIDE_A_MAP, DEAREST_ROW, ROWS_PER_TOKEN
 from edge_spec.drafting.map_drafter import MapDrafter
 from edge_spec.drafting.odds import odds
 from edge_spec.drafting.sequence import Guess
@@ -139,7 +139,14 @@ class _Machine(NamedTuple):
             both = [guess.drafter(), Blend(guess, drafter, self.speller.letters)]
         fixed = _FIRST_PASS + _PER_TOKEN * len(replay.tokens)
         results = (replay.run(each, self.row_cost) for each in both)
-        return [fixed + len(each.runs) + self.row_cost * (each.drafted + rows) for each in results]
+        times = [fixed + len(each.runs) + self.row_cost * (each.drafted + rows) for each in results]
+        if (
+            self.speller and self.row_cost > DEAREST_BESIDE_A_MAP
+        ):  # the head waits for the map to fail
+            times[1] = min(
+                times[0], self._replace(speller=None).times(line, replay, drafter, random)[1]
+            )
+        return times
 
 
 def _evaluate(

@@ -28,7 +28,7 @@ _DECODER = 2 / 3  # its share in a frame
 # The nats behind the best beyond which a search drops a path, and the limit of its distance. An
 # early head is for what is clear, so its search follows no symbol that it does not hear. That
 # halves the new states that a large grammar has to make.
-_SEARCH, _EARLY_SEARCH = (14, "most_distance"), (5, "drafting_distance")
+_SEARCH, _CLEAR_SEARCH = (14, "most_distance"), (5, "drafting_distance")
 _SHORT = 10  # symbols that are added to a length, since any short sound comes near some sentence
 _ANYTHING = "*"
 
@@ -97,11 +97,11 @@ class Posteriors:
         chances[np.arange(len(chances)), self.align(text).classes] += _DECODER
         return Posteriors(chances, self.lexicon, self.model)
 
-    def proposals(self, start: State) -> Proposals:
+    def proposals(self, start: State, only_clear: bool = False) -> Proposals:
         """Among the sentences that have no wildcard. There are none beyond the fitted limit."""
         if start not in self._proposals:
             graph = SpokenGraph.of(start, self.lexicon, self.model.team)
-            margin, limit = _EARLY_SEARCH if self.is_early else _SEARCH
+            margin, limit = _CLEAR_SEARCH if only_clear or self.is_early else _SEARCH
             length = len(self.symbol_frames) + _SHORT
             found, best = graph.search(
                 start, self.behind, margin, weights_of(SEARCH)[limit] * length

@@ -109,7 +109,9 @@ class Proposer:
         found = (islice(distinct(each, self._guide), _MOST_PROPOSALS) for each in sources)
         sentences = [m.text for own in found for m, _, _ in own if m not in self._own]
         if not self._own and len(self._scorer.own) <= _SHORT and (loose := self._guide.loose_start):
-            sentences += [text for text, _ in self._joined.proposals(loose).sentences[:1]]
+            sentences += [
+                text for text, _ in self._joined.proposals(loose, only_clear=True).sentences[:1]
+            ]
         return distance, list(dict.fromkeys(filter(None, sentences)))
 
     @cached_property

@@ -27,8 +27,9 @@ if TYPE_CHECKING:
 HEADS = Path(__file__).parents[1] / "heads"
 EARLY = ".early"  # in the name of a head that hears two thirds of the encoder's layers
 # For each token of speech the head takes as long as 1.15 rows, drafts 0.9 more, and saves half a
-# pass. So it stops paying where a row costs about a quarter of a pass: see bench/drafts.py.
-ROWS_PER_TOKEN, DEAREST_ROW = 1.15, 0.2
+# pass. So it stops paying where a row costs about a quarter of a pass: see bench/drafts.py. Beside
+# a map that foresees the text it saves half as much.
+ROWS_PER_TOKEN, DEAREST_ROW, DEAREST_BESIDE_A_MAP = 1.15, 0.2, 0.12
 _SIZES = {384: "tiny", 512: "base", 768: "small"}  # by the encoder's width
 
 
@@ -118,7 +119,8 @@ class Letters:
         return log_softmax(self.logits.letters)
 
     def propose(self, text: Sequence[int], limits: Limits) -> Draft:
-        if limits.row_cost > DEAREST_ROW:
+        is_needed = not self._map or limits.astray or "drafter" in vars(self)
+        if limits.row_cost > (DEAREST_ROW if is_needed else DEAREST_BESIDE_A_MAP):
             return self._map.propose(text, limits) if self._map else Draft()
         return self.drafter.propose(text, limits)
 
