@@ -19,7 +19,7 @@ from edge_spec.commands.head_evidence import damped
 from edge_spec.commands.nbest import NBest, Reading, readings_of
 from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.posteriors import Posteriors, worst_stretch
-from edge_spec.commands.primer import within_the_sound
+from edge_spec.commands.primer import has_more_before, within_the_sound
 from edge_spec.commands.proposing import Candidates, Proposer
 from edge_spec.commands.scoring import Scorer
 from edge_spec.commands.turn import chance_of_more
@@ -154,6 +154,23 @@ class Interpreter:
         self, tree: Tree, drafter: Drafter | None, earlier: Sequence[Scored] = ()
     ) -> tuple[Hypothesis, Judgement]:
         """The free text, and the verdict. `earlier` is a first model's, if this is the second."""
+        free, judgement = self._decoded(tree, drafter, earlier)
+        first = judgement.parts[0].judgement if judgement.parts else judgement
+        if (
+            tree.options.primer
+            and first.verdict == ACCEPT
+            and has_more_before(first.ranked[0].evidence)
+        ):
+            # A primer has no "don't", and can make the decoder leave one out.
+            self.n_bests.clear()
+            return self._decoded(
+                Tree(tree.session, replace(tree.options, primer=())), drafter, earlier
+            )
+        return free, judgement
+
+    def _decoded(
+        self, tree: Tree, drafter: Drafter | None, earlier: Sequence[Scored]
+    ) -> tuple[Hypothesis, Judgement]:
         letters, heard, choose = self.recording.letters, self.posteriors, likeliest
         if self._guide.has_dictation and letters and heard:
             choose = partial(past_the_opening, letters, heard, self._guide)

@@ -21,7 +21,8 @@ from edge_spec.whisper.folding import WINDOW_ROWS
 
 # A head is too sure of itself. So its output is flattened, each symbol lends a share to those that
 # sound like it, and none is ruled out.
-_TEMPERATURE, _FLOOR = 1.5, math.exp(-6)
+_TEMPERATURE, MOST_DOUBT = 1.5, 6  # the second is in nats, for one frame
+_FLOOR = math.exp(-MOST_DOUBT)
 _LENT = {LETTERS: 0.05, PHONEMES: 0.02}
 _ALIKE = {LETTERS: "aeiouy ckq csz fv gj dt bp mn uw".split(), PHONEMES: ALIKE}
 _DECODER = 2 / 3  # its share in a frame

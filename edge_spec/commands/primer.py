@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from random import Random
 
+from edge_spec.commands.evidence import Evidence
 from edge_spec.commands.forms import STOPS
-from edge_spec.commands.posteriors import Posteriors
+from edge_spec.commands.head_evidence import damped
+from edge_spec.commands.posteriors import MOST_DOUBT, Posteriors
 from edge_spec.grammar.checks import drawn
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.network import Network
@@ -48,6 +50,11 @@ def within_the_sound(
     return (end, tree.log_probs(node, [end])[0]) if is_used_up else best
 
 
+def has_more_before(evidence: Evidence) -> bool:
+    """Whether the head hears more at a sentence's start than one stray sound would explain."""
+    return evidence.head_start > damped(MOST_DOUBT)
+
+
 def _sample(network: Network) -> list[str]:
     random, texts = Random(0), []
     for sentence in random.choices(network.sentences, k=_DRAWS):
@@ -72,10 +79,11 @@ def _is_expected(reader: Reader | None) -> bool:
 
 
 def _chosen(sentences: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
-    """Greedily, for the most new tokens and pairs of them in the least room. Each counts as often
-    as it was drawn, so that a long list's names leave room for the fixed words."""
+    """Greedily, for the most new tokens and pairs of them in the least room. One that is drawn
+    again counts twice, so that a long list's names leave room for the fixed words."""
     left = {tokens: {*tokens, *pairwise(tokens)} for tokens in sentences}
-    worth = Counter(each for tokens in sentences for each in left[tokens])
+    draws = Counter(each for tokens in sentences for each in left[tokens])
+    worth = {each: min(count, 2) for each, count in draws.items()}
     chosen, room = list[tuple[int, ...]](), MOST_PRIMER_TOKENS
     while left := {tokens: new for tokens, new in left.items() if new and len(tokens) <= room}:
         best = max(left, key=lambda own: sum(map(worth.__getitem__, left[own])) / len(own))

@@ -7,12 +7,14 @@ from engine_tools import base, tokenizer
 from grammar_tools import example, grammar, numbers
 from live_support import audio
 
+from bench import second_thoughts
 from edge_spec import Grammar
 from edge_spec.commands.primer import primer_of
 from edge_spec.grammar.grammar import network_of
 from edge_spec.grammar.tokens import Spelling
 from edge_spec.text.symbols import alphabet
 from edge_spec.whisper.session import MOST_PRIMER_TOKENS
+from edge_spec.whisper.vocabulary import Candidates
 
 CLEAR = "kitchen"
 
@@ -66,3 +68,20 @@ def test_a_long_list_leaves_the_primer_room_for_fixed_words_and_numbers():
     given = grammar(sentences, name=names, n=numbers(1, 9))
     text = tokenizer().decode(primer_of(network_of(given), Spelling(tokenizer(), alphabet("en"))))
     assert re.search(r"Torque \d newton meters\.", text) and "nook" in text
+
+
+def test_a_primer_does_not_swallow_a_denial():
+    result = heard("quick-denial", given=Grammar(second_thoughts.GRAMMAR))
+    assert not result.intent and not result.free_text.startswith("Switch")
+
+
+def test_a_primed_decoder_does_not_go_on_with_its_list(monkeypatch):
+    """Here it would never end by itself, and each copy would be a command."""
+    (start, *_), best = tokenizer().encode(" Turn"), Candidates.best
+    monkeypatch.setattr(
+        Candidates,
+        "best",
+        lambda own: (start, -1.0) if best(own)[0] == tokenizer().end else best(own),
+    )
+    result = heard(CLEAR, settings={"gate": False})
+    assert result.free_text.lower().count("kitchen") == 1 and not result.parts
