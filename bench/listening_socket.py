@@ -111,7 +111,7 @@ def _arms(recognizer: Recognizer, uri: str, url: str) -> dict[str, Any]:
         return harness.timed(list, own.listen([sound] * (not is_ahead)))
 
     arms: dict[str, Any] = {"transcribe": transcribe, "HTTP": partial(_over_http, url)}
-    streams = {"Listener": listener, "Wyoming": partial(_over_wyoming, uri)}
+    streams: dict[str, Any] = {"Listener": listener, "Wyoming": partial(_over_wyoming, uri)}
     for name, arm in (streams | {"socket": partial(_over_socket, url)}).items():
         arms |= {
             name: partial(arm, is_ahead=True),

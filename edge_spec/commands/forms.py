@@ -21,7 +21,7 @@ _ENDING = 3  # letters
 _AHEAD = 6  # tokens, which one other token may stand for
 
 
-class Forms:
+class AnyForm:
     def __init__(self, tree: Tree, phonetic: PhoneticKey) -> None:
         self.tree, self._phonetic = tree, phonetic
         self._known: dict[tuple[Node, tuple[int, ...]], float] = {}

@@ -12,7 +12,7 @@ import numpy as np
 from edge_spec.commands.changes import Worded
 from edge_spec.commands.dictating import dictated_words, fixed_parts, past_the_opening, without
 from edge_spec.commands.evidence import examine
-from edge_spec.commands.forms import Forms
+from edge_spec.commands.forms import AnyForm
 from edge_spec.commands.gate import Nominee, nominee_of
 from edge_spec.commands.guide import Drafts, GrammarGuide
 from edge_spec.commands.head_evidence import damped
@@ -179,7 +179,7 @@ class Interpreter:
         drafter = self._drafter(drafter, earlier, tree.options.end)
         ((free,),) = tree.run(greedy(tree, drafter, choose))
         try:
-            forms = Forms(tree, self._phonetic)
+            forms = AnyForm(tree, self._phonetic)
             whole = Worded.of(forms.rescored(free), self._phonetic)
             return free, self._judged(forms, whole, earlier)
         except OverBudget:
@@ -194,7 +194,7 @@ class Interpreter:
             return heard.model.speller.guess([Word(word, _TRUST) for word in words]).drafter()
         return Drafts(self._guide.drafter, other)
 
-    def _judged(self, forms: Forms, whole: Worded, earlier: Sequence[Scored]) -> Judgement:
+    def _judged(self, forms: AnyForm, whole: Worded, earlier: Sequence[Scored]) -> Judgement:
         recording, phonetic = self.recording, self._phonetic
         utterance = Utterance(whole.texts(phonetic), phonetic.speech, self._guide.meanings_of)
         ways, parts = utterance.paths(recording.phrases, recording.called)
@@ -214,7 +214,7 @@ class Interpreter:
 
     def _command(
         self,
-        forms: Forms,
+        forms: AnyForm,
         whole: Worded,
         ways: Sequence[Clause],
         guide: GrammarGuide,

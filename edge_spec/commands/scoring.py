@@ -10,7 +10,7 @@ from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from edge_spec.commands.changes import Worded, changes
-from edge_spec.commands.forms import Forms
+from edge_spec.commands.forms import AnyForm
 from edge_spec.commands.phonetic import PhoneticKey, sound_penalty
 from edge_spec.drafting.draft import Draft
 from edge_spec.search.constrained import FORGIVEN, Frame
@@ -33,7 +33,7 @@ class Scorer:
     utterance, and for what the new words do to the rest of it."""
 
     def __init__(
-        self, forms: Forms, whole: Worded, words: Sequence[int], phonetic: PhoneticKey
+        self, forms: AnyForm, whole: Worded, words: Sequence[int], phonetic: PhoneticKey
     ) -> None:
         self.tree, self._forms, self._words, self._phonetic = forms.tree, forms, words, phonetic
         self._whole = [whole.text.tokens[a:b] for a, b in pairwise(whole.starts)]

@@ -119,7 +119,8 @@ class Letters:
         return log_softmax(self.logits.letters)
 
     def propose(self, text: Sequence[int], limits: Limits) -> Draft:
-        is_needed = not self._map or limits.astray or "drafter" in vars(self)
+        has_failed = not self._map or (limits.astray and not self._map.follow(text).is_sure)
+        is_needed = has_failed or "drafter" in vars(self)
         if limits.row_cost > (DEAREST_ROW if is_needed else DEAREST_BESIDE_A_MAP):
             return self._map.propose(text, limits) if self._map else Draft()
         return self.drafter.propose(text, limits)

@@ -12,7 +12,7 @@ from live_support import EXAMPLES, audio
 
 from edge_spec import Commands, Dictation, Listener
 from edge_spec.commands.changes import Worded
-from edge_spec.commands.forms import Forms
+from edge_spec.commands.forms import AnyForm
 from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.scoring import Scorer
 from edge_spec.search.hypothesis import Hypothesis, SearchOptions
@@ -100,6 +100,6 @@ def test_many_candidates_for_a_long_text_fit_in_one_pass():
     phonetic = PhoneticKey(tokenizer().decode, speech("en"))
     tokens = tokenizer().encode(" so" + " on and" * 70)
     whole = Worded.of(Hypothesis(tokens, [0.0] * (len(tokens) + 1), True), phonetic)
-    scorer = Scorer(Forms(tree, phonetic), whole, range(len(whole.keys)), phonetic)
+    scorer = Scorer(AnyForm(tree, phonetic), whole, range(len(whole.keys)), phonetic)
     texts = [([[token], *scorer.own[1:]], 0.0) for token in range(300, 310)]
     assert 0 < len(scorer.scored(texts, 1e9)) < len(texts)

@@ -5,7 +5,7 @@ from engine_tools import recognizer, tokenizer, tree
 from grammar_tools import grammar
 from live_support import audio
 
-from edge_spec.commands.forms import Forms
+from edge_spec.commands.forms import AnyForm
 from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.utterance import Utterance
 from edge_spec.grammar.grammar import network_of
@@ -14,7 +14,7 @@ from edge_spec.text.spoken import speech
 
 
 def forms(name="timer"):
-    return Forms(tree(name), PhoneticKey(tokenizer().decode, speech("en")))
+    return AnyForm(tree(name), PhoneticKey(tokenizer().decode, speech("en")))
 
 
 @pytest.mark.parametrize(
