@@ -19,7 +19,7 @@ from edge_spec.commands.head_evidence import damped
 from edge_spec.commands.nbest import NBest, Reading, readings_of
 from edge_spec.commands.phonetic import PhoneticKey
 from edge_spec.commands.posteriors import Posteriors, worst_stretch
-from edge_spec.commands.primer import has_more_before, within_the_sound
+from edge_spec.commands.primer import has_more_before, is_within_reach, within_the_sound
 from edge_spec.commands.proposing import Candidates, Proposer
 from edge_spec.commands.scoring import Scorer
 from edge_spec.commands.turn import chance_of_more
@@ -128,6 +128,16 @@ class Interpreter:
             return bool(found and found.distance <= weights_of(SEARCH)["drafting_distance"])
         return False
 
+    @property
+    def may_be_primed(self) -> bool:
+        """Only where the head's phonemes can tell a prompt that has leaked from what was said."""
+        with suppress(OverBudget):
+            found = self.has_phonemes and self.posteriors
+            return bool(
+                found and is_within_reach(found.proposals(self._guide.start.state).distance)
+            )
+        return False
+
     def chance_of_more(self) -> float | None:
         letters, heard = self.recording.letters, self.posteriors
         return chance_of_more(letters.rows, heard, self._head) if letters and heard else None
@@ -156,17 +166,14 @@ class Interpreter:
         """The free text, and the verdict. `earlier` is a first model's, if this is the second."""
         free, judgement = self._decoded(tree, drafter, earlier)
         first = judgement.parts[0].judgement if judgement.parts else judgement
-        if (
-            tree.options.primer
-            and first.verdict == ACCEPT
-            and has_more_before(first.ranked[0].evidence)
-        ):
-            # A primer has no "don't", and can make the decoder leave one out.
-            self.n_bests.clear()
-            return self._decoded(
-                Tree(tree.session, replace(tree.options, primer=())), drafter, earlier
-            )
-        return free, judgement
+        if not (tree.options.primer and (heard := self.posteriors)):
+            return free, judgement
+        # A primer can take the place of the speech, or make the decoder leave out a "don't".
+        has_lost_a_word = first.verdict == ACCEPT and has_more_before(first.ranked[0].evidence)
+        if not has_lost_a_word and is_within_reach(heard.distance_of(self._text(free))):
+            return free, judgement
+        self.n_bests.clear()
+        return self._decoded(Tree(tree.session, replace(tree.options, primer=())), drafter, earlier)
 
     def _decoded(
         self, tree: Tree, drafter: Drafter | None, earlier: Sequence[Scored]

@@ -111,6 +111,10 @@ class Posteriors:
             self._proposals[start] = Proposals(sentences, -best / length)
         return self._proposals[start]
 
+    def distance_of(self, text: str) -> float:
+        """As that of `Proposals`."""
+        return self.align(text).doubt / (len(self.symbol_frames) + _SHORT)
+
     def align(self, text: str) -> Alignment:
         """With the best way to say each word. A text that does not fit is as doubtful as can be."""
         if text not in self._aligned:

@@ -9,6 +9,7 @@ from edge_spec.commands.evidence import Evidence
 from edge_spec.commands.forms import STOPS
 from edge_spec.commands.head_evidence import damped
 from edge_spec.commands.posteriors import MOST_DOUBT, Posteriors
+from edge_spec.commands.weights import SEARCH, weights_of
 from edge_spec.grammar.checks import drawn
 from edge_spec.grammar.codes import Code
 from edge_spec.grammar.network import Network
@@ -48,6 +49,11 @@ def within_the_sound(
         return best
     is_used_up = len(heard.lexicon.usual(decode(node.text))) >= len(heard.symbol_frames)
     return (end, tree.log_probs(node, [end])[0]) if is_used_up else best
+
+
+def is_within_reach(distance: float) -> bool:
+    """Of a text from the head's sounds. Further off, a primer would only invent a command."""
+    return distance <= 2 * weights_of(SEARCH)["drafting_distance"]
 
 
 def has_more_before(evidence: Evidence) -> bool:

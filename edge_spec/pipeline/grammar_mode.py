@@ -85,8 +85,7 @@ class GrammarMode:
         return Decoding(best, "ctc_gate", judgement=judgement)
 
     def primer(self, request: Request, interpreter: Interpreter | None) -> tuple[int, ...]:
-        """Only where the head's phonemes can tell a prompt that has leaked from what was said."""
-        if not (interpreter and interpreter.has_phonemes and request.is_primed):
+        if not (interpreter and request.is_primed and interpreter.may_be_primed):
             return ()
         network = network_of(request.grammar)
         return primer_of(network, self._spelling(network.speech.language))

@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from engine_tools import base, tokenizer
+from engine_tools import base, recognizer, tokenizer
 from grammar_tools import example, grammar, numbers
-from live_support import audio
+from live_support import SENTENCES, audio
 
 from bench import second_thoughts
 from edge_spec import Grammar
@@ -85,3 +85,12 @@ def test_a_primed_decoder_does_not_go_on_with_its_list(monkeypatch):
     )
     result = heard(CLEAR, settings={"gate": False})
     assert result.free_text.lower().count("kitchen") == 1 and not result.parts
+
+
+@pytest.mark.parametrize("model", [recognizer, base])
+@pytest.mark.parametrize(
+    ("name", "word"), [("timer", "timer"), ("music", "music"), ("alarm", "wake")]
+)
+def test_a_primer_of_short_sentences_does_not_take_the_place_of_the_speech(model, name, word):
+    result = model(gate=False).transcribe(audio(name), grammar=Grammar(SENTENCES))
+    assert word in result.free_text.lower()

@@ -67,7 +67,8 @@ def test_other_speech_is_rejected_and_keeps_its_free_text(name):
 )
 def test_a_near_miss_is_not_accepted(name, near):
     result = heard(name, near)
-    assert result.verdict != "accept" and result.intent is None and result.alternatives
+    assert result.verdict != "accept" and result.intent is None
+    assert result.alternatives or result.verdict_reason == "far_from_free_text"
 
 
 def test_the_search_finds_a_name_that_whisper_spells_its_own_way():
