@@ -52,7 +52,7 @@ _UNSIGNED = frozenset(
 )
 _KINSHIP = 10.0  # how strongly one model's weights are drawn towards those of all three
 _WARINESS = 3.0  # times that a mistake counts, for an unknown model and in a wildcard
-_UNFINISHED = 4.0  # times that a command without a value counts: the examples have few of them
+_UNFINISHED = 4.0  # times that a command without a value counts, with a head. There are few
 _GATE_COST = 0.001  # the most wrong actions that a model's gates may add, for each example
 _SEARCHED, _DRAFTED = 99.9, 97  # percent of the commands that are within each limit of the search
 _NO_COMMAND = {"denial", "negation", "other talk", "part", "question", "sound", "statement"}
@@ -247,7 +247,7 @@ def _choices(heard: Sequence[Heard], head: str, wariness: float = 1.0) -> Choice
                 # Whisper is surer of misheard free words in clear speech than these examples show.
                 is_misheard = each.kind == "wildcard"
                 weight = 1.0 if any(command.right) else _WARINESS if is_misheard else wariness
-                weight *= _UNFINISHED if each.kind == INCOMPLETE else 1
+                weight *= _UNFINISHED if head and each.kind == INCOMPLETE else 1
                 own = [evidence[n] for n in kept], [command.right[n] for n in kept]
                 choices.append(Choice(*own, weight))
     return Choices(choices, _FEATURES)
