@@ -29,7 +29,7 @@ EARLY = ".early"  # in the name of a head that hears two thirds of the encoder's
 # For each token of speech the head takes as long as 1.15 rows, drafts 0.9 more, and saves half a
 # pass. So it stops paying where a row costs about a quarter of a pass: see bench/drafts.py. Beside
 # a map that foresees the text it saves half as much.
-ROWS_PER_TOKEN, DEAREST_ROW, DEAREST_BESIDE_A_MAP = 1.15, 0.2, 0.12
+ROWS_PER_TOKEN, DEAREST_ROW, DEAREST_BESIDE_A_MAP = 1.15, 0.2, 0.1
 _SIZES = {384: "tiny", 512: "base", 768: "small"}  # by the encoder's width
 
 
