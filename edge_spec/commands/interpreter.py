@@ -1,5 +1,6 @@
 """The path of one utterance: the gate, and else the free text, its N-best lists and a verdict."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -121,22 +122,22 @@ class Interpreter:
             return None
 
     @cached_property
+    def _distance(self) -> float:
+        """How far the head's best sentence is from what the head heard."""
+        with suppress(OverBudget):  # the decoder's path will say so
+            if self.posteriors:
+                return self.posteriors.proposals(self._guide.start.state).distance
+        return math.inf
+
+    @property
     def is_near(self) -> bool:
         """Whether the head's best sentence may well be what was said."""
-        with suppress(OverBudget):  # the decoder's path will say so
-            found = self.posteriors and self.posteriors.proposals(self._guide.start.state)
-            return bool(found and found.distance <= weights_of(SEARCH)["drafting_distance"])
-        return False
+        return bool(self._distance <= weights_of(SEARCH)["drafting_distance"])
 
     @property
     def may_be_primed(self) -> bool:
         """Only where the head's phonemes can tell a prompt that has leaked from what was said."""
-        with suppress(OverBudget):
-            found = self.has_phonemes and self.posteriors
-            return bool(
-                found and is_within_reach(found.proposals(self._guide.start.state).distance)
-            )
-        return False
+        return bool(self.has_phonemes and is_within_reach(self._distance))
 
     def chance_of_more(self) -> float | None:
         letters, heard = self.recording.letters, self.posteriors

@@ -274,8 +274,9 @@ class Pipeline:
         """Each stage is cheaper than the next, and may end the work."""
         audio, stats, token_map = heard.audio, heard.stats, heard.token_map
         is_faint = not presence.is_worth_decoding(audio)
+        passes_early = partial(self._passes_early, heard) if heard.request.grammar else None
         for fold in (self.options.fold, False):
-            encoded = self.encode(audio, fold, stats, partial(self._passes_early, heard))
+            encoded = self.encode(audio, fold, stats, passes_early)
             if heard.decoding:
                 stats.early_exits += 1
                 return
@@ -330,9 +331,8 @@ class Pipeline:
 
     def _passes_early(self, heard: _Heard, encoded: Encoded) -> bool:
         """The gate stays shut here for a voice, whose print needs the whole encoder."""
-        if (request := heard.request).grammar:
-            heard.early = self._letters(self.early_head, encoded, request, None)
-        is_open = heard.early and self._has_gate(request) and not self.voice
+        heard.early = self._letters(self.early_head, encoded, heard.request, None)
+        is_open = heard.early and self._has_gate(heard.request) and not self.voice
         return bool(is_open) and self._passes(heard, encoded, heard.early)
 
     def _passes(self, heard: _Heard, encoded: Encoded, letters: Letters | None) -> bool:
